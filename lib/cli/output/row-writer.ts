@@ -1,0 +1,43 @@
+import type { Row } from '../../core/values.ts';
+import { CsvLayout } from './csv.ts';
+import { JsonLinesLayout } from './json-lines.ts';
+import type { Layout } from './layout.ts';
+
+export type Format = 'table' | 'jsonl' | 'csv';
+
+type Destination = NodeJS.WritableStream & { isTTY?: boolean };
+
+/** Prints rows in large writes, and never runs ahead of a slow reader. */
+export class RowWriter {
+  private block: Row[] = [];
+
+  private constructor(
+    readonly format: Format,
+    private readonly layout: Layout,
+    private readonly destination: Destination,
+  ) {}
+
+  /** Without a format, a terminal gets a table and anything else JSON Lines. */
+  static async open(format?: Format, destination: Destination = process.stdout): Promise<RowWriter> {
+    const onTerminal = destination.isTTY === true;
+    const chosen = format ?? (onTerminal ? 'table' : 'jsonl');
+    if (chosen === 'table') return new RowWriter(chosen, new (await import('./table.ts')).TableLayout(), destination);
+    return new RowWriter(chosen, new (chosen === 'csv' ? CsvLayout : JsonLinesLayout)(onTerminal), destination);
+  }
+
+  /** May hold the last rows back until `flush`. */
+  async write(rows: Iterable<Row>): Promise<void> {
+    for (const row of rows) {
+      if (this.block.push(row) >= this.layout.blockRows) await this.flush();
+    }
+  }
+
+  async flush(): Promise<void> {
+    if (!this.block.length) return;
+    const text = this.layout.render(this.block);
+    this.block = [];
+    await new Promise<void>((resolve, reject) => {
+      this.destination.write(text, (error) => (error ? reject(error) : resolve()));
+    });
+  }
+}
