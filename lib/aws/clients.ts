@@ -1,0 +1,47 @@
+import { DynamoDBClient, type DynamoDBClientConfig } from '@aws-sdk/client-dynamodb';
+import { KinesisClient } from '@aws-sdk/client-kinesis';
+import { NodeHttpHandler } from '@smithy/node-http-handler';
+
+/** Whatever is left out follows the SDK's usual rules. */
+export interface ClientOptions extends Pick<DynamoDBClientConfig, 'credentials' | 'profile' | 'maxAttempts'> {
+  region?: string;
+  endpoint?: string;
+  /** For each try of a call. Default 5 s, so that all tries end within the time that a function holds in reserve. */
+  timeoutMs?: number;
+}
+
+/** The SDK sets no timeout itself. HTTP/1.1 is spoken to Kinesis too, since HTTP/2 times only silence. */
+export function clientConfig({ timeoutMs = 5000, ...options }: ClientOptions = {}) {
+  const requestHandler = new NodeHttpHandler({
+    connectionTimeout: timeoutMs,
+    requestTimeout: timeoutMs,
+    throwOnRequestTimeout: true,
+    socketTimeout: timeoutMs,
+  });
+  const given = Object.entries(options).filter(([, value]) => value !== undefined);
+  return { maxAttempts: 3, ...(Object.fromEntries(given) as typeof options), requestHandler };
+}
+
+export function dynamoClient(options?: ClientOptions): DynamoDBClient {
+  return new DynamoDBClient(clientConfig(options));
+}
+
+export function kinesisClient(options?: ClientOptions): KinesisClient {
+  return new KinesisClient(clientConfig(options));
+}
+
+/** The SDK names its errors after the service's error codes. */
+export function isAwsError(error: unknown, name: string): error is Error {
+  return error instanceof Error && error.name === name;
+}
+
+/** False if the write's condition did not hold. */
+export async function conditionHeld(write: Promise<unknown>): Promise<boolean> {
+  try {
+    await write;
+    return true;
+  } catch (error) {
+    if (isAwsError(error, 'ConditionalCheckFailedException')) return false;
+    throw error;
+  }
+}

@@ -1,0 +1,12 @@
+export { type ClientOptions, clientConfig } from './clients.ts';
+export type { FlowResources } from './deployment.ts';
+export type { Retention } from './environment.ts';
+export { eventBusPublisher } from './event-bus-publisher.ts';
+export { createFireHandler, type FireHandler, type FireHandlerOptions } from './fire-handler.ts';
+export { createGuardHandler, type GuardHandler, type GuardHandlerOptions } from './guard-handler.ts';
+export { createIngestHandler, type IngestHandler, type IngestHandlerOptions } from './ingest-handler.ts';
+export type { Publisher, RowNotification } from './notify.ts';
+export { invokeNudge } from './nudge.ts';
+export { KEPT_TABLE, RESULTS_TABLE, STATE_TABLE, tableDefinition } from './tables.ts';
+export type { Log, LogEntry } from './telemetry.ts';
+export { topicPublisher } from './topic-publisher.ts';
