@@ -1,0 +1,28 @@
+export const TAB = 9;
+export const RETURN = 13;
+export const SPACE = 32;
+export const QUOTE = 34;
+export const PLUS = 43;
+export const COMMA = 44;
+export const MINUS = 45;
+export const DOT = 46;
+export const ZERO = 48;
+export const COLON = 58;
+export const OPEN_BRACKET = 91;
+export const BACKSLASH = 92;
+export const CLOSE_BRACKET = 93;
+export const OPEN_BRACE = 123;
+export const CLOSE_BRACE = 125;
+
+export function isDigit(byte: number): boolean {
+  return (byte - ZERO) >>> 0 <= 9;
+}
+
+/** White space other than a newline. */
+export function isBlank(byte: number): boolean {
+  return byte === SPACE || byte === RETURN || byte === TAB;
+}
+
+export function startsWith(bytes: Uint8Array, prefix: readonly number[]): boolean {
+  return prefix.every((byte, i) => bytes[i] === byte);
+}
