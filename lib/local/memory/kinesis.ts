@@ -22,6 +22,11 @@ interface Shard {
 /** Past 2^53, and about to gain a digit: neither numbers nor text compare such sequence numbers rightly. */
 const FIRST_SEQUENCE = 10n ** 55n - 20n;
 
+/** The id of a stream's shard, counting from 0 in the order in which they were made. */
+export function shardId(number: number): string {
+  return `shardId-${`${number}`.padStart(12, '0')}`;
+}
+
 /** One Kinesis stream. Records and closed shards vanish once they are older than the retention. */
 export class MemoryStream {
   readonly createdAt: number;
@@ -109,7 +114,7 @@ export class MemoryStream {
   }
 
   private addShard(range: Shard['range'], parents: string[]): string {
-    const id = `shardId-${`${this.shardsMade++}`.padStart(12, '0')}`;
+    const id = shardId(this.shardsMade++);
     this.all.push({ id, parents, range, records: [] });
     return id;
   }

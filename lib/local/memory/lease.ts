@@ -4,7 +4,7 @@ export class MemoryLease implements Lease {
   private held: { holder: string; until: number; dirty: boolean } | undefined;
 
   async acquire(holder: string, now: number, until: number): Promise<boolean> {
-    if (this.held && this.held.holder !== holder && this.held.until >= now) {
+    if (this.held && this.held.holder !== holder && this.held.until > now) {
       this.held.dirty = true;
       return false;
     }
