@@ -2,7 +2,7 @@ import type { KinesisClient } from '@aws-sdk/client-kinesis';
 import middy, { type MiddyfiedHandler } from '@middy/core';
 import type { Program } from '../flow/plan.ts';
 import { Fire } from '../protocol/fire.ts';
-import type { FirePorts } from '../protocol/ports.ts';
+import type { FirePorts, ResultRow } from '../protocol/ports.ts';
 import type { FireReport } from '../protocol/reports.ts';
 import { DEFAULT_SETTINGS } from '../protocol/settings.ts';
 import { dynamoClient, kinesisClient } from './clients.ts';
@@ -23,6 +23,8 @@ export interface FireHandlerOptions extends HandlerOptions {
   retention?: Retention;
   /** Is sent each row after it is stored. */
   publisher?: Publisher;
+  /** Sees rows and withdrawals after they are stored, at least once. */
+  onRows?(rows: ResultRow[]): void;
 }
 
 /** The event is ignored: a nudge and a tick of the schedule mean the same. */
@@ -45,9 +47,10 @@ export function createFireHandler(options: FireHandlerOptions): FireHandler {
 }
 
 function portsOf(options: FireHandlerOptions, monitor: FireMonitor): FirePorts {
-  const { program, resources, nudge, retention, publisher } = options;
+  const { program, resources, nudge, retention, publisher, onRows } = options;
   const { dynamodb = dynamoClient(), kinesis = kinesisClient() } = options;
   const { version } = program.plan;
+  const publish = publisher && notifier(program.plan, resources.resultsTable, publisher);
   return {
     nudge,
     state: new DynamoStateStore(dynamodb, resources.stateTable),
@@ -60,7 +63,10 @@ function portsOf(options: FireHandlerOptions, monitor: FireMonitor): FirePorts {
       version,
       partitions: resources.resultPartitions,
       retentionMs: retention?.resultsMs,
-      notify: publisher && notifier(program.plan, resources.resultsTable, publisher),
+      async notify(written) {
+        onRows?.(written.map(({ row }) => row));
+        await publish?.(written);
+      },
     }),
     kept: new DynamoKeptEvents(dynamodb, { table: resources.keptTable, version, retentionMs: retention?.keptMs }),
   };

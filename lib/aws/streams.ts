@@ -5,6 +5,7 @@ import {
   GetShardIteratorCommand,
   type KinesisClient,
   ListShardsCommand,
+  type Shard,
 } from '@aws-sdk/client-kinesis';
 import { HOUR, MINUTE } from '../core/time.ts';
 import type { Probe, ShardListing, Streams } from '../protocol/ports.ts';
@@ -31,6 +32,17 @@ export interface StreamsOptions {
   pause?(ms: number): Promise<unknown>;
 }
 
+export async function listShards(client: KinesisClient, stream: string): Promise<Shard[]> {
+  const shards: Shard[] = [];
+  let NextToken: string | undefined;
+  do {
+    const page = await client.send(new ListShardsCommand(NextToken ? { NextToken } : { StreamName: stream }));
+    shards.push(...(page.Shards ?? []));
+    NextToken = page.NextToken;
+  } while (NextToken);
+  return shards;
+}
+
 export class KinesisStreams implements Streams {
   /** Crossing days of silence takes many empty pages, so it is not begun again at each probe. */
   private readonly bookmarks = new Map<string, Bookmark>();
@@ -52,21 +64,11 @@ export class KinesisStreams implements Streams {
   }
 
   async shards(source: string): Promise<ShardListing[]> {
-    const listings: ShardListing[] = [];
-    let NextToken: string | undefined;
-    do {
-      const which = NextToken ? { NextToken } : { StreamName: this.streams[source] };
-      const page = await this.client.send(new ListShardsCommand(which));
-      for (const shard of page.Shards ?? []) {
-        listings.push({
-          id: shard.ShardId as string,
-          closed: Boolean(shard.SequenceNumberRange?.EndingSequenceNumber),
-          parents: [shard.ParentShardId, shard.AdjacentParentShardId].filter((id): id is string => Boolean(id)),
-        });
-      }
-      NextToken = page.NextToken;
-    } while (NextToken);
-    return listings;
+    return (await listShards(this.client, this.streams[source])).map((shard) => ({
+      id: shard.ShardId as string,
+      closed: Boolean(shard.SequenceNumberRange?.EndingSequenceNumber),
+      parents: [shard.ParentShardId, shard.AdjacentParentShardId].filter((id): id is string => Boolean(id)),
+    }));
   }
 
   async probe(source: string, shard: string, sequence: string | undefined): Promise<Probe> {
