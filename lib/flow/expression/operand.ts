@@ -3,7 +3,7 @@ import { describeValue } from '../../core/json.ts';
 import { LIMITS } from '../../core/limits.ts';
 import { asNumeric, toDouble } from '../../core/numbers.ts';
 import { isNumeric, type Numeric, type Value } from '../../core/values.ts';
-import { type Call, type Expression, printExpression } from './tree.ts';
+import { type Call, excerpt } from './tree.ts';
 
 /** Gives a value for row `i` of a batch. */
 export type Evaluator = (i: number) => Value;
@@ -30,19 +30,14 @@ export interface Builtin {
 
 export type Present = Exclude<Value, null>;
 
-const MAX_QUOTED = 80;
-
-function quote(tree: Expression): string {
-  const text = printExpression(tree);
-  return text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED).toWellFormed()}...` : text;
-}
-
 export function refuse(call: Call, why: string): never {
-  throw new BadValueError(`${quote(call)} ${why}`);
+  throw new BadValueError(`${excerpt(call)} ${why}`);
 }
 
 export function refuseArgument(call: Call, position: number, value: Value, wanted: string): never {
-  throw new BadValueError(`${quote(call.args[position])} is ${describeValue(value)}, not ${wanted}, in ${quote(call)}`);
+  throw new BadValueError(
+    `${excerpt(call.args[position])} is ${describeValue(value)}, not ${wanted}, in ${excerpt(call)}`,
+  );
 }
 
 export function numberAt(call: Call, position: number, value: Value): Numeric {

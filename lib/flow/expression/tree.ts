@@ -16,10 +16,11 @@ export interface Call {
 }
 
 const PLAIN_PATH = /^[\p{L}_$][\p{L}\d_$]*(?:\.[\p{L}_$][\p{L}\d_$]*)*$/u;
+const MAX_EXCERPT = 80;
 const KEYWORDS = ['true', 'false', 'null'];
 
 function printOperand(tree: Expression): string {
-  const bare = tree.type !== 'call' || /^[a-z]\w{2}|^ln$|^\[/.test(tree.name);
+  const bare = tree.type !== 'call' || (tree.name !== 'in' && /^[a-z[]/.test(tree.name));
   return bare ? printExpression(tree) : `(${printExpression(tree)})`;
 }
 
@@ -37,4 +38,10 @@ export function printExpression(tree: Expression): string {
   if (name === '[]') return `${first}[${second}]`;
   if (name === '?:') return `${first} ? ${second} : ${third}`;
   return args.length === 1 ? `${name}${first}` : `${first} ${name} ${second}`;
+}
+
+/** The start of an expression, for a message. */
+export function excerpt(tree: Expression): string {
+  const text = printExpression(tree);
+  return text.length > MAX_EXCERPT ? `${text.slice(0, MAX_EXCERPT).toWellFormed()}...` : text;
 }

@@ -1,0 +1,147 @@
+import jsep from 'jsep';
+import { TidemarkError } from '../../core/errors.ts';
+import { parseNumber } from '../../core/numbers.ts';
+import { parseSpan } from '../duration.ts';
+import { FLOW_LIMITS } from '../limits.ts';
+import { quoted } from '../suggest.ts';
+import type { Expression } from './tree.ts';
+
+export class ExpressionError extends TidemarkError {
+  override readonly name = 'ExpressionError';
+  constructor(
+    message: string,
+    readonly fix?: string,
+  ) {
+    super(message);
+  }
+}
+
+// `??` binds tighter than a comparison, so that `discount ?? 0 > 5` means what it seems to.
+jsep.addBinaryOp('??', 8);
+jsep.addBinaryOp('in', 7);
+jsep.hooks.add('gobble-token', function quotedField(env) {
+  if (this.char !== '`') return;
+  const end = this.expr.indexOf('`', this.index + 1);
+  if (end <= this.index + 1) this.throwError('Expected a field name between two `');
+  const name = this.expr.slice(this.index + 1, end);
+  this.index = end + 1;
+  env.node = this.gobbleTokenProperty({ type: 'Identifier', name });
+});
+
+const OPERATORS = new Map([
+  ...'|| && ?? == != < <= > >= in + - * / %'.split(' ').map((name) => [name, name] as const),
+  ['===', '=='],
+  ['!==', '!='],
+  ['**', 'pow'],
+]);
+const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', '\\': '\\', '"': '"', "'": "'" };
+const TOO_DEEP = `is nested or chained over ${FLOW_LIMITS.expressionDepth} levels deep`;
+const SPLIT_IT = 'Use `in [...]` for a long choice, or split it over two nodes.';
+
+/** Habits from SQL and other languages, looked for outside quotes when an expression does not parse. */
+const HABITS: [RegExp, string][] = [
+  [/\bis\s+(not\s+)?null\b/i, 'Write x == null or x != null.'],
+  [/\bnot\s+in\b/i, 'Write !(x in [...]).'],
+  [/\bin\s*\(/i, 'Write the list in square brackets: x in ["a", "b"].'],
+  [/\b(and|or|not)\b/i, 'Write && for and, || for or, and ! for not.'],
+  [/<>/, 'Write != for "is not".'],
+  [/(^|[^=!<>])=(?!=)/, 'Write == to compare.'],
+  [/\blike\b/i, 'Write like(field, "a%").'],
+  [/(^|[^\w.])\d+(ms|s|m|h|d|w)\b/, 'Write a length of time as duration("5m").'],
+  [/\w \w/, 'Put text in "quotes", and a field name with spaces or signs in `backticks`.'],
+];
+
+const call = (name: string, ...args: Expression[]): Expression => ({ type: 'call', name, args });
+
+function literal({ value, raw }: jsep.Literal): Expression {
+  if (typeof value === 'number') {
+    const exact = parseNumber(raw);
+    if (exact === undefined) throw new ExpressionError(`the number ${quoted(raw)} is too large`);
+    return typeof exact === 'bigint' ? { type: 'integer', digits: `${exact}` } : { type: 'literal', value };
+  }
+  if (typeof value !== 'string') return { type: 'literal', value: value as boolean | null };
+  // jsep would silently drop the backslash of an escape that it does not know.
+  const text = raw.slice(1, -1).replace(/\\(u[\da-fA-F]{4}|.)/gs, (written, code: string) => {
+    if (code.length > 1) return String.fromCharCode(Number.parseInt(code.slice(1), 16));
+    if (code in ESCAPES) return ESCAPES[code];
+    throw new ExpressionError(`${written} is not an escape`, 'Write \\\\ for a backslash.');
+  });
+  return { type: 'literal', value: text };
+}
+
+function durationLiteral([arg, ...others]: Expression[]): Expression {
+  const span = arg?.type === 'literal' && !others.length ? parseSpan(`${arg.value}`) : undefined;
+  if (span && 'ms' in span) return { type: 'literal', value: span.ms };
+  throw new ExpressionError(
+    'duration takes a length in quotes, in ms, s, m, h, d or w',
+    'For example: duration("5m").',
+  );
+}
+
+function unary(operator: string, arg: Expression): Expression {
+  if (operator === '-' && arg.type === 'literal' && typeof arg.value === 'number') {
+    return { type: 'literal', value: 0 - arg.value };
+  }
+  if (operator === '~') throw new ExpressionError('there is no operator ~', 'Write ! for not.');
+  return call(operator === '+' ? 'number' : operator, arg);
+}
+
+function convert(parsed: jsep.Expression | null, depth: number): Expression {
+  if (depth > FLOW_LIMITS.expressionDepth) throw new ExpressionError(TOO_DEEP, SPLIT_IT);
+  const inner = (child: jsep.Expression | null): Expression => convert(child, depth + 1);
+  const node = parsed as jsep.CoreExpression | null;
+  switch (node?.type) {
+    case 'Literal':
+      return literal(node);
+    case 'Identifier':
+      return { type: 'field', name: node.name };
+    case 'ThisExpression':
+      return { type: 'field', name: 'this' };
+    case 'MemberExpression': {
+      const object = inner(node.object);
+      if (node.computed) return call('[]', object, inner(node.property));
+      const name = `${node.property.name}`;
+      if (object.type === 'field') return { type: 'field', name: `${object.name}.${name}` };
+      return call('[]', object, { type: 'literal', value: name });
+    }
+    case 'ArrayExpression':
+      return { type: 'call', name: '[,]', args: node.elements.map(inner) };
+    case 'UnaryExpression':
+      return unary(node.operator, inner(node.argument));
+    case 'BinaryExpression': {
+      const name = OPERATORS.get(node.operator);
+      if (name) return call(name, inner(node.left), inner(node.right));
+      throw new ExpressionError(
+        `there is no operator ${node.operator}`,
+        'Write && for and, || for or, ** for a power.',
+      );
+    }
+    case 'ConditionalExpression':
+      return call('?:', inner(node.test), inner(node.consequent), inner(node.alternate));
+    case 'CallExpression': {
+      const name = node.callee.type === 'Identifier' ? `${node.callee.name}` : '';
+      if (!/^[A-Za-z]/.test(name)) {
+        throw new ExpressionError('only a function can be called', 'Write lower(name), not name.toLowerCase().');
+      }
+      const args = node.arguments.map(inner);
+      return name === 'duration' ? durationLiteral(args) : { type: 'call', name, args };
+    }
+    default:
+      throw new ExpressionError('is not one whole expression');
+  }
+}
+
+/** Throws an ExpressionError. Names and types are checked afterwards. */
+export function parseExpression(source: string): Expression {
+  try {
+    return convert(jsep(source), 0);
+  } catch (error) {
+    if (error instanceof RangeError) throw new ExpressionError(TOO_DEEP, SPLIT_IT);
+    if (error instanceof ExpressionError && error.fix) throw error;
+    const unquoted = source.replace(/"[^"]*"|'[^']*'|`[^`]*`/g, '""');
+    const fix = HABITS.find(([habit]) => habit.test(unquoted))?.[1] ?? 'Check its brackets, quotes and operators.';
+    if (error instanceof ExpressionError) throw new ExpressionError(error.message, fix);
+    const { description, index } = error as { description: string; index: number };
+    throw new ExpressionError(`cannot be read at character ${index + 1}: ${description.slice(0, 80).trim()}`, fix);
+  }
+}

@@ -1,0 +1,76 @@
+import { createHash } from 'node:crypto';
+import { keyText } from '../core/json.ts';
+import type { NodePlan, NodeShape, Plan } from './plan.ts';
+import { reshapingSettings, stateSettings } from './state-settings.ts';
+
+const MAX_SETTING_LENGTH = 160;
+
+function hash(text: string, length = 16): string {
+  return createHash('sha256').update(text).digest('hex').slice(0, length);
+}
+
+/** The shape is stored with the state, so a long setting is cut short and its hash stands for the rest. */
+function shortened(text: string): string {
+  if (text.length <= MAX_SETTING_LENGTH) return text;
+  return `${text.slice(0, MAX_SETTING_LENGTH).toWellFormed()}... (${hash(text)})`;
+}
+
+/** The nodes whose rows reach a stateful node. */
+function feedingState(nodes: NodePlan[]): Set<string> {
+  const feeding = new Set<string>();
+  for (const node of nodes.toReversed()) {
+    if ('stateKey' in node || feeding.has(node.name)) for (const input of node.from) feeding.add(input);
+  }
+  return feeding;
+}
+
+/** Each node's `from` is a hash of its inputs' settings, so that the structure counts and the names do not. */
+function shapeOf(nodes: NodePlan[], named: ReadonlySet<string>): NodeShape[] {
+  const feeding = feedingState(nodes);
+  const signatures = new Map<string, string>();
+  return nodes
+    .filter((node) => 'stateKey' in node || feeding.has(node.name))
+    .map((node) => {
+      const inputs = nodes.filter(({ name }) => node.from.includes(name));
+      const written = {
+        type: node.type,
+        name: node.type === 'source' || named.has(node.name) ? node.name : undefined,
+        from: node.from.map((input) => signatures.get(input)).join(' '),
+        ...stateSettings(node, Math.max(0, ...inputs.map(({ latenessMs }) => latenessMs))),
+        ...(feeding.has(node.name) && reshapingSettings(node)),
+      };
+      const settings = Object.fromEntries(
+        Object.entries(written).flatMap(([name, value]) => (value ? [[name, shortened(value)]] : [])),
+      );
+      signatures.set(node.name, hash(keyText(settings)));
+      return { node: node.name, settings };
+    });
+}
+
+/**
+ * Twins hold equal state, so it does not matter which gets which key, except for process nodes, whose code differs.
+ * Only their names tell those apart.
+ */
+function twinProcesses(shape: NodeShape[]): Set<string> {
+  const processes = shape.filter(({ settings }) => settings.type === 'process');
+  const texts = processes.map(({ settings }) => keyText(settings));
+  const twins = processes.filter((_, index) => texts.indexOf(texts[index]) !== texts.lastIndexOf(texts[index]));
+  return new Set(twins.map(({ node }) => node));
+}
+
+/** Gives the stateful nodes their keys, and sums up what their state depends on. */
+export function withFingerprint(unkeyed: NodePlan[]): Pick<Plan, 'nodes' | 'fingerprint' | 'shape'> {
+  const shape = shapeOf(unkeyed, twinProcesses(shapeOf(unkeyed, new Set())));
+  const texts = new Map(shape.map(({ node, settings }) => [node, keyText(settings)]));
+  const stateful = unkeyed.filter((node) => 'stateKey' in node);
+  const sorted = stateful.map(({ name }) => texts.get(name) ?? '').sort();
+  const fingerprint = hash(sorted.join('\n'));
+  const nodes = unkeyed.map((node) => {
+    if (!('stateKey' in node)) return node;
+    const rank = sorted.indexOf(texts.get(node.name) ?? '');
+    // Taken, so that a twin gets the next rank.
+    sorted[rank] = '';
+    return { ...node, stateKey: `s${rank}` };
+  });
+  return { nodes, fingerprint, shape };
+}

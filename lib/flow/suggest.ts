@@ -1,0 +1,77 @@
+import { distance } from 'fastest-levenshtein';
+
+/** What other tools call our settings and functions. */
+const OTHER_NAMES = new Map(
+  Object.entries({
+    average: 'avg',
+    mean: 'avg',
+    median: 'percentile',
+    distinct: 'countDistinct',
+    sliding: 'rolling',
+    hopping: 'rolling',
+    hop: 'rolling',
+    tumble: 'tumbling',
+    slide: 'every',
+    step: 'every',
+    input: 'from',
+    keyby: 'groupBy',
+    partitionby: 'groupBy',
+    limit: 'n',
+    map: 'transform',
+    jsonl: 'json',
+    ndjson: 'json',
+    separator: 'delimiter',
+    text: 'string',
+    int: 'number',
+    integer: 'number',
+    float: 'number',
+    double: 'number',
+    bool: 'boolean',
+    timestamp: 'time',
+    string: 'text',
+    len: 'length',
+    substr: 'substring',
+    includes: 'contains',
+    tolowercase: 'lower',
+    touppercase: 'upper',
+    least: 'min',
+    greatest: 'max',
+    ifnull: 'coalesce',
+    power: 'pow',
+    log: 'ln',
+  }),
+);
+
+const MAX_LISTED = 12;
+const MAX_QUOTED = 60;
+/** Comparing with every name of a huge row, for each of many mistakes, would take too long. */
+const MAX_COMPARED = 300;
+
+export function quoted(text: string): string {
+  return JSON.stringify(text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED).toWellFormed()}...` : text);
+}
+
+/** The candidate that was probably meant, if one is near enough. */
+export function closest(word: string, candidates: readonly string[]): string | undefined {
+  const lowered = word.slice(0, MAX_QUOTED).toLowerCase();
+  const known = OTHER_NAMES.get(lowered);
+  if (known && candidates.includes(known)) return known;
+  let best: string | undefined;
+  let least = lowered.length < 3 ? 1 : lowered.length < 4 ? 2 : 3;
+  for (const candidate of candidates.slice(0, MAX_COMPARED)) {
+    const edits = distance(lowered, candidate.slice(0, MAX_QUOTED).toLowerCase());
+    if (edits < least) [best, least] = [candidate, edits];
+  }
+  return best;
+}
+
+export function listed(names: readonly string[]): string {
+  return `${names.slice(0, MAX_LISTED).join(', ')}${names.length > MAX_LISTED ? ', ...' : ''}`;
+}
+
+/** A fix for a name that is not among the candidates. */
+export function suggest(word: string, candidates: readonly string[]): string | undefined {
+  const meant = closest(word, candidates);
+  if (meant) return `Did you mean ${quoted(meant)}?`;
+  return candidates.length ? `Choose from: ${listed(candidates)}.` : undefined;
+}
