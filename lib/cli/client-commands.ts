@@ -54,7 +54,9 @@ export function declareClientCommands(program: Command): void {
     .addOption(
       new Option('--latest', 'only the newest window that has ended').conflicts(['from', 'to', 'limit', 'newestFirst']),
     )
-    .addOption(new Option('--follow', 'go on printing new and changed rows').conflicts(['latest', 'newestFirst', 'to']))
+    .addOption(
+      new Option('--follow', 'go on printing new and changed rows').conflicts(['latest', 'newestFirst', 'to', 'limit']),
+    )
     .option('--meta', 'print { firedBy, partial, row } instead of the bare row')
     .addOption(versionOption())
     .addOption(formatOption())

@@ -60,7 +60,7 @@ export function declareFlowCommands(program: Command): void {
     .option('--kinesis-port <port>', 'default: a free port', portNumber)
     .option('--dynamodb-port <port>', 'default: a free port', portNumber)
     .option('--json', 'print only one line of JSON, with the endpoints and names, when ready')
-    .addOption(formatOption().conflicts('json'))
+    .addOption(formatOption(['table', 'jsonl']).conflicts('json'))
     .addHelpText(
       'after',
       examples('tidemark dev flow.yaml --shards 4', 'tidemark dev flow.yaml --dir .tidemark --json'),
@@ -86,8 +86,14 @@ export function declareFlowCommands(program: Command): void {
     .command('estimate')
     .description('estimate the monthly AWS bill from a sample of events')
     .argument('<flow>', FLOW)
-    .argument('<inputs...>', 'FILE, or SOURCE=FILE for each of several sources')
-    .requiredOption('--rate <n>', 'events a second', positiveNumber)
+    .argument('[inputs...]', 'FILE, or SOURCE=FILE for each of several sources')
+    .requiredOption('--rate <n>', 'events a second; 0 gives the bill of an idle flow', (text) =>
+      text === '0' ? 0 : positiveNumber(text),
+    )
+    .option('--batching-window <seconds>', "default: the construct's", wholeNumber(0, 300))
+    .option('--shards <n>', 'default: as many as the rate needs', wholeNumber(1))
+    .option('--lines-per-record <n>', 'how many events producers put in one record (default: 1)', wholeNumber(1))
+    .option('--json', 'print one JSON object')
     .addHelpText('after', examples('tidemark estimate flow.yaml orders.jsonl --rate 1000'))
     .action(lazily(async () => (await import('./commands/estimate.ts')).estimateCommand));
 }

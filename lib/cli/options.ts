@@ -19,12 +19,10 @@ export function repeated(text: string, earlier: string[] = []): string[] {
   return [...earlier, text];
 }
 
-export function formatOption(): Option {
-  return new Option('--format <format>', 'how to print (default: table on a terminal, otherwise jsonl)').choices([
-    'table',
-    'jsonl',
-    'csv',
-  ]);
+export function formatOption(formats = ['table', 'jsonl', 'csv']): Option {
+  return new Option('--format <format>', 'how to print (default: table on a terminal, otherwise jsonl)').choices(
+    formats,
+  );
 }
 
 export function withStackOptions(command: Command): Command {

@@ -1,7 +1,7 @@
 import { describeValue } from '../../core/json.ts';
-import type { Row, Value } from '../../core/values.ts';
+import type { Value } from '../../core/values.ts';
 import { UsageError } from '../usage-error.ts';
-import { cellText, fieldNames, fieldOf, type Layout } from './layout.ts';
+import { cellText, type Entry, fieldNames, fieldOf, type Layout } from './layout.ts';
 import { printable } from './terminal.ts';
 
 const STARTS_FORMULA = /^(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/;
@@ -16,7 +16,8 @@ export class CsvLayout implements Layout {
 
   constructor(private readonly onTerminal: boolean) {}
 
-  render(rows: Row[]): string {
+  render(entries: Entry[]): string {
+    const rows = entries.map(({ row }) => row);
     const names = fieldNames(rows);
     const header = this.columns ? '' : this.line(names);
     this.columns ??= new Set(names);

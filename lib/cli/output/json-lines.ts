@@ -1,6 +1,5 @@
 import { toJson } from '../../core/json.ts';
-import type { Row } from '../../core/values.ts';
-import type { Layout } from './layout.ts';
+import type { Entry, Layout } from './layout.ts';
 import { printable } from './terminal.ts';
 
 export class JsonLinesLayout implements Layout {
@@ -8,9 +7,11 @@ export class JsonLinesLayout implements Layout {
 
   constructor(private readonly onTerminal: boolean) {}
 
-  render(rows: Row[]): string {
+  render(entries: Entry[]): string {
     let text = '';
-    for (const row of rows) text += `${this.onTerminal ? printable(toJson(row)) : toJson(row)}\n`;
+    for (const entry of entries) {
+      text += `${this.onTerminal ? printable(toJson(entry.row)) : (entry.json ?? toJson(entry.row))}\n`;
+    }
     return text;
   }
 }

@@ -1,11 +1,17 @@
 import { toJson } from '../../core/json.ts';
 import type { Row, Value } from '../../core/values.ts';
 
+/** A row that may already know its JSON, and parse its fields only when asked. */
+export interface Entry {
+  readonly row: Row;
+  readonly json?: string;
+}
+
 /** Turns one block of rows after another into whole lines of text. */
 export interface Layout {
   /** How many rows it wants to see at once. */
   readonly blockRows: number;
-  render(rows: Row[]): string;
+  render(entries: Entry[]): string;
 }
 
 /** Text as it is, and any other value as JSON. */

@@ -1,7 +1,7 @@
 import type { Row } from '../../core/values.ts';
 import { CsvLayout } from './csv.ts';
 import { JsonLinesLayout } from './json-lines.ts';
-import type { Layout } from './layout.ts';
+import type { Entry, Layout } from './layout.ts';
 
 export type Format = 'table' | 'jsonl' | 'csv';
 
@@ -9,7 +9,7 @@ type Destination = NodeJS.WritableStream & { isTTY?: boolean };
 
 /** Prints rows in large writes, and never runs ahead of a slow reader. */
 export class RowWriter {
-  private block: Row[] = [];
+  private block: Entry[] = [];
 
   private constructor(
     readonly format: Format,
@@ -26,9 +26,14 @@ export class RowWriter {
   }
 
   /** May hold the last rows back until `flush`. */
-  async write(rows: Iterable<Row>): Promise<void> {
-    for (const row of rows) {
-      if (this.block.push(row) >= this.layout.blockRows) await this.flush();
+  write(rows: Iterable<Row>): Promise<void> {
+    return this.writeEntries(Array.from(rows, (row) => ({ row })));
+  }
+
+  /** Takes the engine's items as they are. */
+  async writeEntries(entries: Iterable<Entry>): Promise<void> {
+    for (const entry of entries) {
+      if (this.block.push(entry) >= this.layout.blockRows) await this.flush();
     }
   }
 

@@ -1,6 +1,6 @@
 import stringWidth from 'string-width';
 import { isNumeric, type Row } from '../../core/values.ts';
-import { cellText, fieldNames, fieldOf, type Layout } from './layout.ts';
+import { cellText, type Entry, fieldNames, fieldOf, type Layout } from './layout.ts';
 import { printable } from './terminal.ts';
 
 /** A longer cell is shown whole, but pushes only its own line out of step. */
@@ -26,7 +26,8 @@ export class TableLayout implements Layout {
   readonly blockRows = 1000;
   private columns: Column[] = [];
 
-  render(rows: Row[]): string {
+  render(entries: Entry[]): string {
+    const rows = entries.map(({ row }) => row);
     const names = fieldNames(rows);
     const continues = names.length === this.columns.length && names.every((name, i) => name === this.columns[i].name);
     const gap = this.columns.length ? '\n' : '';

@@ -1,0 +1,14 @@
+export { type Deployment, DeploymentError } from '../aws/deployment.ts';
+export { InputError, TidemarkError } from '../core/errors.ts';
+export { toJson } from '../core/json.ts';
+export { Decimal, type Row, type Value } from '../core/values.ts';
+export type { FiredBy } from '../protocol/ports.ts';
+export type { FlowStatus, ShardStatus } from '../protocol/reports.ts';
+export { type AwsClients, Client, type Kept, type Page } from './client.ts';
+export { connect, type DevTarget, type StackTarget } from './connect.ts';
+export { ConnectError, InvalidRequestError, SendError } from './errors.ts';
+export type { FollowOptions } from './follow.ts';
+export type { LatestOptions } from './latest.ts';
+export type { OutgoingEvent, OutgoingLine } from './outgoing.ts';
+export type { Query, Range, Result, Selection, Time } from './queries.ts';
+export type { SendOptions, SendSummary } from './send.ts';
