@@ -20,7 +20,7 @@ const PUBLISHERS = {
   topicPublisher: 'lib/aws/topic-publisher',
 };
 
-/** CommonJS dependencies expect these in the ES module that they end up in. */
+/** CommonJS dependencies expect `require` in the ES module that they end up in. */
 const BANNER = `import { createRequire as __createRequire } from 'node:module';
 const require = __createRequire(import.meta.url);`;
 
@@ -60,6 +60,7 @@ export function writeBundle(kind: FunctionKind, contents: BundleContents, direct
     // User code must see the same Decimal class as the engine.
     alias: { tidemark: ownModule('lib/index') },
     banner: { js: BANNER },
+    define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
     // Names stay, so that a stack trace can be read.
     minifySyntax: true,
     minifyWhitespace: true,

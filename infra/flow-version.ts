@@ -1,4 +1,4 @@
-import { CustomResource, Duration, Stack } from 'aws-cdk-lib';
+import { CustomResource, Duration, Stack, Validations } from 'aws-cdk-lib';
 import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
 import { Policy, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
@@ -46,6 +46,10 @@ export class FlowVersion extends Construct {
     this.fire = this.makeFire();
     this.ingest = this.makeIngest();
     for (const guarded of [this.fire, this.ingest]) guarded.node.defaultChild?.node.addDependency(check);
+    Validations.of(this).acknowledge({
+      id: 'AwsSolutions-L1',
+      reason: 'The runtime is pinned to the Node version that Tidemark is tested on, and rises with its releases.',
+    });
   }
 
   private makeCheck(): CustomResource {
@@ -53,7 +57,8 @@ export class FlowVersion extends Construct {
     allowOnTable(guard, this.props.storage.stateTable, READ_STATE);
     return new CustomResource(this, `Check-${this.props.flow.plan.fingerprint}`, {
       serviceToken: guard.functionArn,
-      serviceTimeout: Duration.minutes(10),
+      // CDK's `serviceTimeout` writes a string, which its own strict validation refuses.
+      properties: { ServiceTimeout: 600 },
     });
   }
 

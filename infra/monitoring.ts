@@ -84,6 +84,8 @@ export function makeAlarms(scope: Construct, version: FlowVersion, plan: Plan, s
   for (const name of ALARMS) {
     const defaults = { metric: metrics[name], evaluationPeriods: 1, treatMissingData: TreatMissingData.NOT_BREACHING };
     const alarm = new Alarm(scope, `Alarm-${name}`, { ...defaults, ...rules[name] });
+    // By the time the function exists, the guard has sent the first sign of life.
+    alarm.node.addDependency(version.fire.node.findChild('Resource'));
     if (settings.topic) {
       alarm.addAlarmAction(new SnsAction(settings.topic));
       alarm.addOkAction(new SnsAction(settings.topic));

@@ -1,5 +1,3 @@
-import { once } from 'node:events';
-import { createServer } from 'node:http';
 import { CloudFormationClient } from '@aws-sdk/client-cloudformation';
 import { ListTablesCommand } from '@aws-sdk/client-dynamodb';
 import { ListStreamsCommand } from '@aws-sdk/client-kinesis';
@@ -11,6 +9,7 @@ import { DEPLOYMENT_OUTPUT_DESCRIPTION, encodeDeployment } from '../../lib/aws/d
 import { invokeNudge } from '../../lib/aws/nudge.ts';
 import { findDeployment } from '../../lib/aws/stack-lookup.ts';
 import { awsError, LOCAL, MOCKED } from './embedded.ts';
+import { listening } from './sandbox.ts';
 
 describe.each([
   ['never answers', () => {}],
@@ -20,10 +19,7 @@ describe.each([
     ['DynamoDB', dynamoClient, new ListTablesCommand({})],
     ['Kinesis', kinesisClient, new ListStreamsCommand({})],
   ])('%s', async (_, makeClient, command) => {
-    const server = createServer(serve).listen(0, '127.0.0.1');
-    onTestFinished(() => server.close().closeAllConnections());
-    await once(server, 'listening');
-    const endpoint = `http://127.0.0.1:${server.address().port}`;
+    const endpoint = await listening(serve);
     const client = makeClient({ ...LOCAL, endpoint, timeoutMs: 200, maxAttempts: 1 });
     await expect(client.send(command)).rejects.toMatchObject({ name: 'TimeoutError' });
   });

@@ -73,3 +73,18 @@ export function resultRow(fields = {}) {
     ...fields,
   };
 }
+
+/** What Lambda passes for records given as `[sequence, data]`. */
+export function kinesisEvent(eventSourceARN, shard, records, arrival = Date.now()) {
+  return {
+    Records: records.map(([sequenceNumber, data]) => ({
+      eventID: `${shard}:${sequenceNumber}`,
+      eventSourceARN,
+      kinesis: {
+        sequenceNumber,
+        approximateArrivalTimestamp: arrival / 1000,
+        data: Buffer.from(data).toString('base64'),
+      },
+    })),
+  };
+}
