@@ -1,16 +1,36 @@
+import { parseJson, toJson } from '../core/json.ts';
 import type { Order } from '../core/order.ts';
 import type { Window } from '../core/time.ts';
 import type { Row, Value } from '../core/values.ts';
 
+/** A row, or the JSON text of one that no node has had to open. */
+export type Held = Row | string;
+
+export function rowOf(held: Held): Row {
+  return typeof held === 'string' ? (parseJson(held) as Row) : held;
+}
+
 /** A row on its way between nodes. `time` and `order` identify it, whatever was renamed or removed. */
-export interface Item {
-  row: Row;
-  /** The event's time, or the window's end minus 1 ms. */
-  time: number;
-  order: Order;
-  window: Window | undefined;
-  /** The key text of the group values, such as `["desk"]`. Undefined for an event. */
-  group: string | undefined;
+export class Item {
+  constructor(
+    public held: Held,
+    /** The event's time, or the window's end minus 1 ms. */
+    readonly time: number,
+    readonly order: Order,
+    readonly window: Window | undefined,
+    /** The key text of the group values, such as `["desk"]`. Undefined for an event. */
+    readonly group: string | undefined,
+  ) {}
+
+  get row(): Row {
+    this.held = rowOf(this.held);
+    return this.held;
+  }
+
+  /** The row as one line of JSON. */
+  get json(): string {
+    return typeof this.held === 'string' ? this.held : toJson(this.held);
+  }
 }
 
 /**

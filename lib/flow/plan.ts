@@ -25,15 +25,7 @@ export interface Program {
 }
 
 export type NodePlan =
-  | SourcePlan
-  | FilterPlan
-  | TransformPlan
-  | DedupePlan
-  | AggregatePlan
-  | TopNPlan
-  | JoinPlan
-  | SortPlan
-  | ProcessPlan;
+  SourcePlan | FilterPlan | TransformPlan | DedupePlan | AggregatePlan | TopNPlan | JoinPlan | SortPlan | ProcessPlan;
 
 interface CommonPlan {
   name: string;
@@ -128,6 +120,8 @@ export type AggregateFunction =
 
 export interface MeasurePlan {
   name: string;
+  /** Its place among the row's aggregates. `measures` is sorted by name, as stored state is. */
+  position: number;
   function: AggregateFunction;
   /** Absent for `count: "*"`. */
   field?: string;

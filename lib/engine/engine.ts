@@ -1,0 +1,144 @@
+import { decode, encode, type Stored } from '../core/stored.ts';
+import type { Input } from '../decode/input.ts';
+import type { CsvLayout } from '../decode/scanner.ts';
+import type { Program } from '../flow/plan.ts';
+import { Graph } from './graph.ts';
+import type { Emission } from './items.ts';
+import type { Windowed } from './operators/windowed.ts';
+import { mergeWholeEvents, readPayload } from './payload.ts';
+import type { PreviewClock } from './windows/windowing.ts';
+
+export interface EngineOptions {
+  /** By source, for files. Without it a CSV source has the layout of its Kinesis records. */
+  csv?: Record<string, CsvLayout>;
+}
+
+export interface Progress {
+  watermark: number;
+  newest: number;
+  events: number;
+  unseenFields: string[];
+}
+
+export interface Preview {
+  emissions: Iterable<Emission>;
+  /** Once the emissions are read: the time at which a preview would give more rows, or Infinity. */
+  nextAt(): number;
+}
+
+type Snapshot = [watermark: number, nodes: [stateKey: string, state: Stored][]];
+
+/**
+ * Turns events, partials and watermarks into rows. It does no I/O and reads no clock, so the same calls give the same
+ * rows in the same order. Each iterable must be read to its end before the next call.
+ */
+export class Engine {
+  watermark = -Infinity;
+  private readonly graph: Graph;
+
+  constructor(
+    private readonly program: Program,
+    options: EngineOptions = {},
+  ) {
+    this.graph = new Graph(program, options.csv);
+  }
+
+  /** The node that holds the most keys, sessions or rows. */
+  get largestNode(): { name: string; size: number } {
+    const sizes = this.graph.stateful.map(({ name, operator }) => ({ name, size: operator.size }));
+    return sizes.reduce((largest, node) => (node.size > largest.size ? node : largest), { name: '', size: 0 });
+  }
+
+  progress(source: string): Progress {
+    const { clock, events, unseenFields } = this.graph.source(source);
+    return { watermark: clock.watermark, newest: clock.newest, events, unseenFields };
+  }
+
+  /** Reads events with the watermark held where it is. */
+  *feed(source: string, input: Input): Iterable<Emission> {
+    const stage = this.graph.source(source);
+    for (const _ of stage.batches(input)) {
+      stage.observe(0, false);
+      yield* stage.deliverEvents(0, stage.count);
+    }
+  }
+
+  /** Reads events as if the watermark followed each one, up to `ceiling`. */
+  *replay(source: string, input: Input, ceiling = Infinity): Iterable<Emission> {
+    const stage = this.graph.source(source);
+    for (const _ of stage.batches(input)) {
+      // Only an event behind the watermark can tell when it moved, so it moves just before each of those.
+      for (let from = 0, to = 0; from < stage.count; from = to) {
+        to = stage.observe(from, true);
+        yield* stage.deliverEvents(from, to);
+        yield* this.advance(Math.min(stage.clock.watermark, ceiling));
+      }
+    }
+  }
+
+  /** Takes in what `Combiner`s made: merges the partials, and places the whole events in order of arrival. */
+  *absorb(batches: { source: string; payload: Uint8Array }[]): Iterable<Emission> {
+    const operators = new Map(this.graph.stateful.map(({ stateKey, operator }) => [stateKey, operator]));
+    const whole = batches.flatMap(({ source, payload }) => {
+      const [partials, events] = readPayload(payload);
+      for (const [stateKey, cells] of partials) (operators.get(stateKey) as Windowed).absorb(cells);
+      return events ? [{ source, events }] : [];
+    });
+    for (const name of [...this.graph.sources.keys()].sort()) {
+      const lists = whole.filter(({ source }) => source === name).map(({ events }) => events);
+      if (lists.length) yield* this.feed(name, mergeWholeEvents(lists));
+    }
+  }
+
+  /** Gives the revisions so far and closes what is due. Infinity ends the input; a lower watermark changes nothing. */
+  advance(watermark: number): Iterable<Emission> {
+    this.watermark = Math.max(this.watermark, watermark);
+    return advanceGraph(this.graph, this.watermark);
+  }
+
+  /** The rows that these outputs would get if the input ended now, from a copy of the state. Follows an advance. */
+  preview(outputs: string[], now: number, newestEventTime: number): Preview {
+    const clock: PreviewClock = { now, newestEventTime, nextAt: Infinity };
+    return { emissions: this.provisionalRows(outputs, clock), nextAt: () => clock.nextAt };
+  }
+
+  /** Follows an advance. */
+  save(): Uint8Array {
+    const nodes = this.graph.stateful.map(({ stateKey, operator }) => [stateKey, operator.save()]);
+    return encode([this.watermark, nodes]);
+  }
+
+  restore(bytes: Uint8Array): void {
+    const [watermark, nodes] = decode<Snapshot>(bytes);
+    const states = new Map(nodes);
+    this.watermark = watermark;
+    for (const { stateKey, operator, holdbackMs } of this.graph.stateful) {
+      operator.restore(states.get(stateKey) as Stored, watermark - holdbackMs);
+    }
+  }
+
+  private *provisionalRows(outputs: string[], clock: PreviewClock): Iterable<Emission> {
+    const copy = new Graph(narrowedTo(this.program, outputs));
+    const originals = new Map(this.graph.stateful.map(({ name, operator }) => [name, operator]));
+    for (const { name, operator, holdbackMs } of copy.stateful) {
+      operator.restore(originals.get(name)?.save() as Stored, this.watermark - holdbackMs);
+    }
+    for (const emission of advanceGraph(copy, Infinity, clock)) if (emission.type === 'rows') yield emission;
+  }
+}
+
+function* advanceGraph(graph: Graph, watermark: number, clock?: PreviewClock): Iterable<Emission> {
+  for (const { operator, stage, holdbackMs } of graph.stateful) {
+    for (const rows of operator.advance(watermark - holdbackMs, clock)) if (stage) yield* stage.push(rows);
+  }
+}
+
+/** The program with only these outputs and the nodes that they need. */
+function narrowedTo({ plan, processes }: Program, outputs: string[]): Program {
+  const needed = new Set(outputs);
+  for (const node of plan.nodes.toReversed()) if (needed.has(node.name)) for (const name of node.from) needed.add(name);
+  const nodes = plan.nodes
+    .filter(({ name }) => needed.has(name))
+    .map((node) => ({ ...node, output: outputs.includes(node.name) }));
+  return { plan: { ...plan, nodes }, processes };
+}

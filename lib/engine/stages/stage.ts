@@ -1,0 +1,78 @@
+import { type Change, type Emission, type Held, Item, type KeptEvent } from '../items.ts';
+import { Frame, type Inlet, Picks, type View } from './frame.ts';
+
+/** A frame and the inlets that its rows reach through stateless nodes. */
+export abstract class Stage extends Frame {
+  hasOutputs = false;
+  protected readonly readers: { view: View; inlet: Inlet }[] = [];
+  private readonly picks = new Picks();
+  private readonly outputs: { output: string; items: Item[] }[] = [];
+
+  protected abstract keep(i: number, kind: KeptEvent['kind'], reason: string): KeptEvent;
+
+  /** Readers are served in this order, so a `dedupe` is attached before the nodes behind it. */
+  attach(view: View, inlet: Inlet): void {
+    this.readers.push({ view, inlet });
+    for (const gate of view.gates) gate.behind.push(inlet);
+  }
+
+  attachOutput(view: View, output: string): void {
+    const take = ({ rows, size }: Picks): void => {
+      const items: Item[] = [];
+      for (let n = 0; n < size; n++) items.push(this.item(rows[n], view.hold(rows[n])));
+      this.outputs.push({ output, items });
+    };
+    this.hasOutputs = true;
+    this.attach(view, { accept: take, retract: take, horizon: (time) => time, foldableFrom: () => Infinity });
+  }
+
+  protected item(i: number, held: Held): Item {
+    return new Item(held, this.times[i], this.order(i), this.window(i), this.group(i));
+  }
+
+  protected begin(count: number): void {
+    this.count = count;
+    this.live.fill(1);
+    this.rejected.clear();
+    this.late.clear();
+  }
+
+  protected evaluate(): void {
+    for (const step of this.steps) step();
+  }
+
+  /** Hands a stretch of the evaluated batch to every inlet. */
+  protected deliver(from: number, to: number, change: Change): Emission[] {
+    for (const { view, inlet } of this.readers) {
+      if (!this.pick(view, from, to)) continue;
+      if (change === 'retract') inlet.retract?.(this.picks);
+      else inlet.accept(this.picks);
+    }
+    const emissions = this.outputs.splice(0).map((rows): Emission => ({ type: 'rows', change, ...rows }));
+    if (change === 'retract' || this.rejected.size + this.late.size === 0) return emissions;
+    const events: KeptEvent[] = [];
+    for (let i = from; i < to; i++) {
+      const reason = this.live[i] ? this.late.get(i) : this.rejected.get(i);
+      if (reason !== undefined) events.push(this.keep(i, this.live[i] ? 'late' : 'rejected', reason));
+    }
+    if (events.length) emissions.push({ type: 'kept', events });
+    return emissions;
+  }
+
+  private pick({ mask, gates }: View, from: number, to: number): number {
+    const { live, picks } = this;
+    const rows = picks.rows;
+    let size = 0;
+    for (let i = from; i < to; i++) {
+      rows[size] = i;
+      size += mask[i] & live[i];
+    }
+    for (const { open } of gates) {
+      const candidates = size;
+      size = 0;
+      for (let n = 0; n < candidates; n++) if (open[rows[n]]) rows[size++] = rows[n];
+    }
+    picks.size = size;
+    return size;
+  }
+}

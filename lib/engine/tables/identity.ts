@@ -1,0 +1,71 @@
+import { keyText } from '../../core/json.ts';
+import { simplest } from '../../core/numbers.ts';
+import { isNumeric, type Value } from '../../core/values.ts';
+import { type Column, NUMBER, TEXT } from '../../decode/column.ts';
+import { PADDING } from '../../decode/input.ts';
+
+/** Starts the bytes of a value that is not text. No UTF-8 has it. */
+export const NOT_TEXT = 0xff;
+
+const viewOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+
+/** Points at bytes that are equal exactly when two values are the same key. */
+export class Identity {
+  view: DataView;
+  start = 0;
+  end = 0;
+  private scratch = Buffer.alloc(64);
+  private scratchView = viewOf(this.scratch);
+  private viewed: Buffer | undefined = undefined;
+  private columnView = this.scratchView;
+
+  constructor() {
+    this.view = this.scratchView;
+  }
+
+  ofCell(column: Column, i: number): void {
+    if (column.kinds[i] === NUMBER) this.ofNumber(column.numbers[i]);
+    else if (column.kinds[i] !== TEXT) this.ofValue(column.get(i));
+    else {
+      if (column.bytes !== this.viewed) {
+        this.viewed = column.bytes;
+        this.columnView = viewOf(column.bytes);
+      }
+      this.view = this.columnView;
+      this.start = column.starts[i];
+      this.end = column.ends[i];
+    }
+  }
+
+  ofValue(given: Value): void {
+    const value = isNumeric(given) ? simplest(given) : given;
+    if (typeof value === 'number') this.ofNumber(value);
+    else if (typeof value === 'string' && value.isWellFormed()) this.write(value, 0);
+    else {
+      this.write(keyText(value), 1);
+      this.scratch[0] = NOT_TEXT;
+    }
+  }
+
+  private ofNumber(number: number): void {
+    this.scratchView.setUint16(0, 0xffff);
+    // Adding zero turns -0 into 0.
+    this.scratchView.setFloat64(2, number + 0, true);
+    this.pointAtScratch(10);
+  }
+
+  private write(text: string, at: number): void {
+    const room = at + text.length * 3 + PADDING;
+    if (room > this.scratch.length) {
+      this.scratch = Buffer.alloc(room);
+      this.scratchView = viewOf(this.scratch);
+    }
+    this.pointAtScratch(at + this.scratch.write(text, at));
+  }
+
+  private pointAtScratch(end: number): void {
+    this.view = this.scratchView;
+    this.start = 0;
+    this.end = end;
+  }
+}
