@@ -49,8 +49,11 @@ export type Probe = 'waiting' | 'empty' | 'ended' | 'unknown';
 export interface Streams {
   describe(source: string): Promise<{ createdAt: number; retentionMs: number }>;
   shards(source: string): Promise<ShardListing[]>;
-  /** Looks past `sequence`, or from the shard's start without one. */
-  probe(source: string, shard: string, sequence: string | undefined): Promise<Probe>;
+  /**
+   * Looks past `sequence`, or from the shard's start without one. No unread record arrived before `readUpTo`, so
+   * the search can start near that time instead of crossing a long, empty stretch.
+   */
+  probe(source: string, shard: string, sequence: string | undefined, readUpTo: number): Promise<Probe>;
 }
 
 export type FiredBy = 'watermark' | 'idle' | 'early' | 'late';

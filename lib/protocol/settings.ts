@@ -1,3 +1,4 @@
+import { LIMITS } from '../core/limits.ts';
 import { DAY, HOUR, SECOND } from '../core/time.ts';
 
 export interface ProtocolSettings {
@@ -19,6 +20,12 @@ export interface ProtocolSettings {
   stepBytes: number;
   /** A larger payload goes into chunks of this size. */
   chunkBytes: number;
+  /** Rows and kept events that are stored between two looks at the time left. */
+  writesAtOnce: number;
+  /** Once a node holds this many keys, shards that run ahead are left unread until the slowest catches up. */
+  crowdedKeys: number;
+  /** The flow stops rather than let one node hold more. */
+  liveKeys: number;
 }
 
 export const DEFAULT_SETTINGS: ProtocolSettings = {
@@ -32,4 +39,7 @@ export const DEFAULT_SETTINGS: ProtocolSettings = {
   entryBytes: 8 * 1024 * 1024,
   stepBytes: 16 * 1024 * 1024,
   chunkBytes: 350_000,
+  writesAtOnce: 2000,
+  crowdedKeys: 100_000,
+  liveKeys: LIMITS.liveKeys,
 };
