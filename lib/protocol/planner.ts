@@ -9,7 +9,7 @@ import type { Runtime, Streams } from './ports.ts';
 import { inquire } from './quiet-shards.ts';
 import { type ReadEntry, type ReadingRules, readOn } from './reader.ts';
 import { ShardList } from './shard-list.ts';
-import { laneOf } from './shard-log.ts';
+import { laneOf, type ShardName } from './shard-log.ts';
 import { nextWatermark } from './watermark.ts';
 
 /** Even an idle flow records this often how far Kinesis is known to be empty, which keeps its probes short. */
@@ -53,7 +53,7 @@ export class Planner {
       retentionOf: (source) => this.shards.retentionOf(source),
       crowded: this.isCrowded(machine),
       heldAt: isHeld
-        ? Math.max(previous.watermark, before.get(laneOf(previous.heldBy as Cursor))?.entry.floor ?? -Infinity)
+        ? Math.max(previous.watermark, before.get(laneOf(previous.heldBy as ShardName))?.entry.floor ?? -Infinity)
         : Infinity,
     };
     const { entries, behind, truncated } = await readOn(shelf, cursors, rules);

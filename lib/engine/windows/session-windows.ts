@@ -10,6 +10,8 @@ import type { Panes, WindowHost, Windowing } from './windowing.ts';
 const GONE = 0;
 const OPEN = 1;
 const CLOSED = 2;
+/** A key without sessions is forgotten this many gaps after its last one expired. */
+const REMEMBERED_GAPS = 4;
 
 /** One cell for each session. Sessions merge as events bridge them. */
 export class SessionWindows implements Windowing {
@@ -153,7 +155,11 @@ export class SessionWindows implements Windowing {
   }
 
   private remembers(key: number): boolean {
-    return !this.tree.isEmpty(key) || this.horizon(this.expiredEnds[key]) > this.watermark;
+    return !this.tree.isEmpty(key) || this.expiredEnds[key] > this.lastForgottenEnd();
+  }
+
+  private lastForgottenEnd(): number {
+    return this.watermark - REMEMBERED_GAPS * this.gap - this.host.latenessMs - 1;
   }
 
   private markExpired(key: number, end: number): void {
@@ -162,8 +168,8 @@ export class SessionWindows implements Windowing {
   }
 
   private create(key: number, start: number, end: number): number {
-    // A snapshot would have forgotten it, and warm state must behave the same.
-    if (key < this.expiredEnds.length && !this.remembers(key)) this.expiredEnds[key] = -Infinity;
+    // The key may have had a session that is now forgotten, and a chain of stragglers must not reach back into it.
+    if (this.watermark > -Infinity && !this.remembers(key)) this.markExpired(key, this.lastForgottenEnd());
     const cell = this.cells.create(key);
     this.ends = withRoom(this.ends, cell + 1);
     this.states = withRoom(this.states, cell + 1);
