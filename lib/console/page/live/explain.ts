@@ -1,0 +1,46 @@
+import type { ShardStatus } from '../../../protocol/reports.ts';
+import type { RunningView } from '../../api.ts';
+import { clock, duration } from '../format.ts';
+
+export function shardName({ sources }: RunningView, { source, shard }: Pick<ShardStatus, 'source' | 'shard'>): string {
+  const short = shard.replace(/^shardId-0*(?=\d)/, 'shard ');
+  return sources.length > 1 ? `${source} ${short}` : short;
+}
+
+function whatWaits({ status, timeline }: RunningView): string {
+  if (status.watermark === null || !timeline) return 'There is no watermark yet, so no window can close.';
+  const at = (time: number): string => clock(time, timeline.to - timeline.from);
+  const { next } = timeline;
+  if (!next) return `The watermark is at ${at(status.watermark)}: the flow expects no event older than that.`;
+  const left = duration(next.end - status.watermark);
+  return `The window ${at(next.start)} – ${at(next.end)} closes when the watermark moves ${left} further.`;
+}
+
+function whatHolds(running: RunningView): string {
+  const { status, sources } = running;
+  const { heldBy } = status;
+  if (!status.events && heldBy?.why !== 'unreachable') return 'Send events to start it.';
+  if (!heldBy) {
+    if (!status.quiet) return '';
+    return sources.every((source) => source.advance)
+      ? 'Every shard is idle, so it follows the clock.'
+      : 'Every shard is idle, so it stays put. Open windows have provisional rows until newer events come.';
+  }
+  const name = shardName(running, heldBy);
+  const source = sources.find((candidate) => candidate.name === heldBy.source);
+  const idle = `It counts as idle after ${duration(source?.idleAfterMs ?? 0)} without events.`;
+  return {
+    slowest:
+      status.shards.length > 1
+        ? `It follows the slowest active shard, which is ${name}.`
+        : 'Only newer events can move it.',
+    silent: `It waits for ${name}, which has sent nothing yet. ${idle}`,
+    unread: `It waits for ${name}, which has records that are not read yet.`,
+    unreachable: `It waits because Kinesis is not answering about ${name}.`,
+  }[heldBy.why];
+}
+
+/** What the watermark is keeping open, and what is keeping the watermark. */
+export function explain(running: RunningView): [string, string] {
+  return [whatWaits(running), whatHolds(running)];
+}
