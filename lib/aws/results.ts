@@ -46,16 +46,9 @@ export class DynamoResults implements Results {
 
   async write(rows: ResultRow[]): Promise<Outcome['refused']> {
     const outcome: Outcome = { written: [], refused: [] };
-    await this.store(rows, outcome);
-    // What an earlier step wrote under the key of a refused row is no longer true.
-    const stale = outcome.refused.filter(({ row }) => row.replaceable).map(({ row }) => ({ ...row, row: undefined }));
-    await this.store(stale, outcome);
+    await pMap(this.calls(rows, outcome), (call) => call(), { concurrency: CONCURRENCY });
     await this.options.notify?.(outcome.written);
     return outcome.refused;
-  }
-
-  private async store(rows: ResultRow[], outcome: Outcome): Promise<void> {
-    await pMap(this.calls(rows, outcome), (call) => call(), { concurrency: CONCURRENCY });
   }
 
   /** Lazy, so that a large step is never held in memory a second time as items. */

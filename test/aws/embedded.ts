@@ -1,6 +1,6 @@
 import { CreateTableCommand, ScanCommand } from '@aws-sdk/client-dynamodb';
 import { CreateStreamCommand, DescribeStreamSummaryCommand } from '@aws-sdk/client-kinesis';
-import { afterAll, beforeAll, expect } from 'vitest';
+import { afterAll, beforeAll, vi } from 'vitest';
 import { dynamoClient, kinesisClient } from '../../lib/aws/clients.ts';
 import { tableDefinition } from '../../lib/aws/tables.ts';
 import { startServices } from '../../lib/local/dev/services.ts';
@@ -33,8 +33,7 @@ export function embeddedServices() {
     },
     async active(StreamName) {
       const describe = () => embedded.kinesis.send(new DescribeStreamSummaryCommand({ StreamName }));
-      const status = async () => (await describe()).StreamDescriptionSummary.StreamStatus;
-      await expect.poll(status, { timeout: 60_000 }).toBe('ACTIVE');
+      await vi.waitUntil(async () => (await describe()).StreamDescriptionSummary.StreamStatus === 'ACTIVE', 60_000);
     },
     async scan(TableName) {
       return (await embedded.dynamodb.send(new ScanCommand({ TableName }))).Items;

@@ -95,13 +95,6 @@ describe('on dynalite', () => {
     expect([await read(), await read({ group: first.group })]).toEqual([[], []]);
   });
 
-  test('a revision that cannot be stored withdraws the row that it should have replaced', async () => {
-    const { write, read } = await stored();
-    await write([resultRow({ replaceable: true })]);
-    expect(await write([resultRow({ replaceable: true, step: 2, row: { n: 1e200 } })])).toHaveLength(1);
-    expect(await read()).toEqual([]);
-  });
-
   test('rows expire only if a retention is chosen, counted from their writing', async () => {
     const { table, write } = await stored({ retentionMs: 86_400_000 });
     const before = Date.now() / 1000;

@@ -34,7 +34,14 @@ function mocked(pageAt = () => ({})) {
     { onProbeError: (error) => errors.push(error.name), pause: async (ms) => pauses.push(ms) },
   );
   const inputs = (command) => mock.commandCalls(command).map(({ args }) => args[0].input);
-  return { mock, streams, errors, pauses, inputs, probe: (sequence) => streams.probe('orders', SHARD, sequence) };
+  return {
+    mock,
+    streams,
+    errors,
+    pauses,
+    inputs,
+    probe: (sequence, readUpTo = 0) => streams.probe('orders', SHARD, sequence, readUpTo),
+  };
 }
 
 const behindUntil =
@@ -45,7 +52,7 @@ const behindUntil =
 test('on kinesalite, a shard goes from empty to waiting to ended', async () => {
   const StreamName = await embedded.stream();
   const streams = new KinesisStreams(embedded.kinesis, { orders: StreamName });
-  const probe = (sequence) => streams.probe('orders', SHARD, sequence);
+  const probe = (sequence, readUpTo = 0) => streams.probe('orders', SHARD, sequence, readUpTo);
   expect(await probe()).toBe('empty');
   const put = new PutRecordCommand({ StreamName, PartitionKey: 'a', Data: Buffer.from('{}') });
   const { SequenceNumber } = await embedded.kinesis.send(put);
@@ -58,7 +65,7 @@ test('on kinesalite, a shard goes from empty to waiting to ended', async () => {
 });
 
 test('empty pages prove nothing while the reader is behind', async () => {
-  const { probe, inputs, pauses } = mocked(behindUntil(5, { Records: [{}] }));
+  const { probe, inputs, pauses } = mocked(behindUntil(5, { Records: [{ SequenceNumber: '100' }] }));
   expect(await probe('42')).toBe('waiting');
   expect(inputs(GetShardIteratorCommand)).toMatchObject([
     { ShardIteratorType: 'AFTER_SEQUENCE_NUMBER', StartingSequenceNumber: '42' },
@@ -98,8 +105,23 @@ test('days of silence are crossed over several probes, and only once', async () 
   expect(inputs(GetRecordsCommand)).toHaveLength(49);
 });
 
+test('a cold probe skips to shortly before the time that is known to be read, and ignores what was read', async () => {
+  const readUpTo = Date.now() - 60_000;
+  const shardWith = (SequenceNumber) => {
+    const shard = mocked((n) =>
+      n < 1000 ? { MillisBehindLatest: 86_400_000 } : n === 1000 && { Records: [{ SequenceNumber }] },
+    );
+    shard.mock.on(GetShardIteratorCommand, { ShardIteratorType: 'AT_TIMESTAMP' }).resolves({ ShardIterator: '1000' });
+    return shard;
+  };
+  const [read, unread] = [shardWith('9'), shardWith('100')];
+  expect([await read.probe('42', readUpTo), await unread.probe('42', readUpTo)]).toEqual(['empty', 'waiting']);
+  expect(read.inputs(GetShardIteratorCommand)[1].Timestamp).toEqual(new Date(readUpTo - 600_000));
+  expect(await shardWith('9').probe('42', readUpTo - 2 * 86_400_000)).toBe('unknown');
+});
+
 test('a record that was found keeps waiting until the position passes it', async () => {
-  const { probe } = mocked((n) => (n === 3 ? { Records: [{}] } : behindUntil(3)(n)));
+  const { probe } = mocked((n) => (n === 3 ? { Records: [{ SequenceNumber: '100' }] } : behindUntil(3)(n)));
   expect([await probe('1'), await probe('1')]).toEqual(['waiting', 'waiting']);
 });
 
