@@ -24,14 +24,12 @@ function membersOf(message: unknown): string {
   return members && `${members},`;
 }
 
-/** Writes each log event of a subscription's message as a line of JSON. Throws a BadValueError for anything else. */
-export function writeLogEvents(bytes: Buffer, sink: ByteSink): void {
-  const { messageType, logEvents, logGroup, logStream, owner } = (isUtf8(bytes) && parseObject(bytes.toString())) || {};
+function writeMessage(subscription: Record<string, unknown> | undefined, sink: ByteSink, limit: number): void {
+  const { messageType, logEvents, logGroup, logStream, owner } = subscription ?? {};
   if (messageType === 'CONTROL_MESSAGE') return;
   if (!Array.isArray(logEvents) || !logEvents.every(isRow)) {
     throw new BadValueError("it is not a CloudWatch Logs message with `logEvents`; check the source's `format`");
   }
-  const limit = sink.length + LIMITS.unpackedRecordBytes;
   for (const { id, timestamp, message } of logEvents) {
     if ([id, timestamp, message, logGroup, logStream, owner].some((part) => part && typeof part === 'object')) {
       throw new BadValueError('a CloudWatch Logs message has an object where text or a number belongs');
@@ -41,4 +39,17 @@ export function writeLogEvents(bytes: Buffer, sink: ByteSink): void {
     sink.append(Buffer.from(`{${membersOf(message)}${envelope.slice(1)}\n`));
     if (sink.length > limit) throw new BadValueError(`its log events take over ${LIMITS.unpackedRecordBytes} bytes`);
   }
+}
+
+/**
+ * Writes each log event of a subscription's message, or of several with a line each, as a line of JSON.
+ * Throws a BadValueError for anything else.
+ */
+export function writeLogEvents(bytes: Buffer, sink: ByteSink): void {
+  if (!isUtf8(bytes)) throw new BadValueError('it is not valid UTF-8');
+  const limit = sink.length + LIMITS.unpackedRecordBytes;
+  const text = bytes.toString();
+  const only = parseObject(text);
+  if (only) writeMessage(only, sink, limit);
+  else for (const [line] of text.matchAll(/\S[^\n]*/g)) writeMessage(parseObject(line), sink, limit);
 }

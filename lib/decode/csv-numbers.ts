@@ -1,5 +1,6 @@
 import type { CsvDialect } from './csv-layout.ts';
 
+const TYPESET_MINUS = '\u2212';
 const SPACING = "[ '\\u2019\\u00a0\\u202f]";
 const spelledWith = (mark: string, grouping: string): RegExp =>
   new RegExp(
@@ -9,7 +10,7 @@ const SPELLINGS = { '.': spelledWith('\\.', ','), ',': spelledWith(',', '\\.') }
 
 /** The plain spelling of a number that has this decimal mark and perhaps grouped digits. */
 function respell(text: string, mark: '.' | ','): string | undefined {
-  const [, whole, fraction] = SPELLINGS[mark].exec(text.trim()) ?? [];
+  const [, whole, fraction] = SPELLINGS[mark].exec(text.trim().replace(TYPESET_MINUS, '-')) ?? [];
   if (whole === undefined) return undefined;
   const digits = whole.replace(/[^\d+-]/g, '');
   return fraction === undefined ? digits : `${digits}.${fraction}`;

@@ -106,9 +106,10 @@ export const FRAMING_SAMPLE = 4096;
 const ARRAY = /^\s*\[\s*[{\]]/;
 const PRETTY_OBJECT = /^\s*\{[^\n]*(?<!\}[ \t\r]{0,9})\n\s*["},]|^\s*\{[^\n]*[[:]\r?\n[ \t]+\S/;
 const LINES_WITH_COMMAS = /^\s*\{[^\n]*\},[ \t\r]*\n/;
+const END_TO_END = /^\s*\{[^\n]*\} ?\{"/;
 
 /** Whether this start of a text is JSON in some other shape than one event a line. */
 export function needsReframing(bytes: Buffer): boolean {
   const head = bytes.toString('latin1', 0, FRAMING_SAMPLE);
-  return ARRAY.test(head) || PRETTY_OBJECT.test(head) || LINES_WITH_COMMAS.test(head);
+  return [ARRAY, PRETTY_OBJECT, LINES_WITH_COMMAS, END_TO_END].some((shape) => shape.test(head));
 }

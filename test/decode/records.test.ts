@@ -98,5 +98,7 @@ test('CloudWatch Logs messages become their log events, and the envelope wins cl
   expect(eventsOf(records, { format: 'cloudwatchLogs' })).toEqual(
     logEvents.map((event, i) => ({ ...event, ...envelope, ...(i === 1 && { big: 9007199254740993n }) })),
   );
+  const twice = ` \n${`${JSON.stringify({ logEvents })}\n`.repeat(2)}`;
+  expect(eventsOf([twice], { format: 'cloudwatchLogs' })).toHaveLength(2 * logEvents.length);
   expect(unpack([FIRST], { format: 'cloudwatchLogs' })[0].fault).toContain('`format`');
 });

@@ -4,7 +4,7 @@ import type { Value } from '../../core/values.ts';
 import { formatDuration } from '../../flow/duration.ts';
 import { printable } from '../output/terminal.ts';
 import type { Sample } from './init-sample.ts';
-import type { TimeGuess } from './init-time.ts';
+import { TIME_NAME, type TimeGuess } from './init-time.ts';
 
 const ROUND_DURATIONS = [SECOND, 5 * SECOND, 10 * SECOND, MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 6 * HOUR, DAY];
 const WINDOWS_WANTED = 20;
@@ -68,7 +68,7 @@ function formatLines({ format, csv, values }: Sample, time: TimeGuess | undefine
 
 function summaryLines({ values, events }: Sample, time: TimeGuess | undefined): string[] {
   const fields = [...values].filter(([field]) => field !== time?.field && field !== '*' && !WINDOW_FIELD.test(field));
-  const quantity = fields.find(([field, cells]) => isQuantity(field, cells))?.[0];
+  const quantity = fields.find(([field, cells]) => isQuantity(field, cells) && !TIME_NAME.test(field))?.[0];
   const group = fields
     .filter(([field, cells]) => !isQuantity(field, cells) && cells.length * 2 > events)
     .map(([field, cells]) => ({ field, groups: new Set(cells).size }))

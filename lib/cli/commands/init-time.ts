@@ -6,7 +6,7 @@ import { possibleFormats } from '../../decode/time-spellings.ts';
 import type { TimeSpelling } from '../../flow/plan.ts';
 import type { Sample } from './init-sample.ts';
 
-const TIME_NAME =
+export const TIME_NAME =
   /(?:^|[^a-z])(?:t|ts|at|when|epoch)$|[a-z](?:At|Ts)$|[Tt]imestamp|TIMESTAMP|^(?:TS|TIME|DATE)$|(?:^|[^a-z]|event|date)(?:time|date)|Time|Date/;
 const READABLE_SHARE = 0.9;
 const VALUES_TRIED = 200;
