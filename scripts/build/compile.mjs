@@ -14,6 +14,7 @@ const NOT_BUNDLED = [
   'dynalite',
   'esbuild',
   'kinesalite',
+  'level',
   // A user's flow imports the package itself, and both sides must see one Decimal class.
   'big.js',
 ];
