@@ -5,7 +5,7 @@ import { MemoryFlow } from '../support/memory-flow.mjs';
 const SHARDS = 200;
 const BATCH_MS = 3000;
 const ROUNDS = 4;
-const EVENTS_PER_BATCH = [200, 800, 3200];
+const EVENTS_PER_BATCH = [200, 800, 3200, 9600];
 
 const PROBES = {
   'events on 100 keys': { windowMs: 60_000, auctionOf: (i) => i % 100 },
