@@ -4,8 +4,9 @@ import { FlowError, Report } from './problems.ts';
 import type { FlowDefinition, NodeSettings, NodeType } from './schema/flow.ts';
 import type { Checked } from './types/expression.ts';
 import type { Converted, Declared, Path, Simplify } from './types/paths.ts';
-import type { Aggregated, Joined, Ranked, Reshaped, Transformed } from './types/rows.ts';
+import type { Aggregated, Emitted, Joined, Ranked, Reshaped, Transformed } from './types/rows.ts';
 import type {
+  Accepting,
   EventType,
   FieldTypes,
   FixedDuration,
@@ -192,6 +193,7 @@ export class Flow<Rows extends object = None, Events extends object = None> impl
   process<
     Name extends string,
     From extends keyof Rows,
+    Event = Row,
     State = unknown,
     Output = Row,
     const Rename extends Renames = None,
@@ -202,11 +204,9 @@ export class Flow<Rows extends object = None, Events extends object = None> impl
       from: From;
       groupBy?: readonly NoInfer<Path<Rows[From]>>[];
       module: string;
-      code?: ProcessDefinition<never, State, Output> & {
-        onEvent: (event: NoInfer<Rows[From]>, context: never) => void;
-      };
-    } & Reshaping<NoInfer<Output>, Rename, Remove>,
-  ): Flow<With<Rows, Name, Reshaped<Output, Rename, Remove>>, Events> {
+      code?: ProcessDefinition<Event, State, Output> & NoInfer<Accepting<Rows[From], Event>>;
+    } & Reshaping<NoInfer<Emitted<Output>>, Rename, Remove>,
+  ): Flow<With<Rows, Name, Reshaped<Emitted<Output>, Rename, Remove>>, Events> {
     const { code, ...written } = settings;
     return this.add(name, 'process', written, code && { [name]: code });
   }

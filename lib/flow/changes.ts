@@ -50,5 +50,5 @@ export function describeChange(before: NodeShape[], after: NodeShape[]): string 
   for (const old of gone) causes.push(`node "${old.node}" (${old.settings.type}) no longer shapes the stored state`);
   const listed = causes.length ? causes : rewired.slice(0, 1);
   const more = listed.length > MAX_LISTED ? [`and ${listed.length - MAX_LISTED} more`] : [];
-  return [...listed.slice(0, MAX_LISTED), ...more].join('; ') || 'no setting differs';
+  return [...listed.slice(0, MAX_LISTED), ...more].join('; ') || 'the same nodes are connected in another way';
 }

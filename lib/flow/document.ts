@@ -51,7 +51,7 @@ function syntaxFault({ code, pos, message }: YAMLError): Fault {
 }
 
 const offsetOf = (node: unknown): number | undefined => (isNode(node) ? node.range?.[0] : undefined);
-const keyName = (key: unknown): string => `${isScalar(key) ? key.value : key}`;
+const keyName = (key: unknown): string => String(isScalar(key) ? key.value : key);
 
 function keyFaults(map: YAMLMap): Fault[] {
   const seen = new Set<string>();

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { keyText } from '../core/json.ts';
+import { compareText } from '../core/order.ts';
 import type { NodePlan, NodeShape, Plan } from './plan.ts';
 import { reshapingSettings, stateSettings } from './state-settings.ts';
 
@@ -47,10 +48,7 @@ function shapeOf(nodes: NodePlan[], named: ReadonlySet<string>): NodeShape[] {
     });
 }
 
-/**
- * Twins hold equal state, so it does not matter which gets which key, except for process nodes, whose code differs.
- * Only their names tell those apart.
- */
+/** Only their names tell apart process nodes that differ in nothing but their code. */
 function twinProcesses(shape: NodeShape[]): Set<string> {
   const processes = shape.filter(({ settings }) => settings.type === 'process');
   const texts = processes.map(({ settings }) => keyText(settings));
@@ -58,19 +56,29 @@ function twinProcesses(shape: NodeShape[]): Set<string> {
   return new Set(twins.map(({ node }) => node));
 }
 
+/**
+ * Each stateful node's settings, with those of the stateful nodes after it, which decide how long a `dedupe` remembers.
+ * Twins that are alike in both hold equal state, so it does not matter which gets which key.
+ */
+function identitiesOf(nodes: NodePlan[], shape: NodeShape[]): Map<string, string> {
+  const signatures = new Map(shape.map(({ node, settings }) => [node, hash(keyText(settings))]));
+  const identities = new Map<string, string>();
+  const stateful = nodes.filter((node) => 'stateKey' in node);
+  for (const { name } of stateful) {
+    const reached = new Set([name]);
+    for (const node of nodes) if (node.from.some((input) => reached.has(input))) reached.add(node.name);
+    const after = stateful.filter((node) => reached.has(node.name)).map((node) => signatures.get(node.name));
+    identities.set(name, `${signatures.get(name)} ${after.sort()}`);
+  }
+  return identities;
+}
+
 /** Gives the stateful nodes their keys, and sums up what their state depends on. */
 export function withFingerprint(unkeyed: NodePlan[]): Pick<Plan, 'nodes' | 'fingerprint' | 'shape'> {
   const shape = shapeOf(unkeyed, twinProcesses(shapeOf(unkeyed, new Set())));
-  const texts = new Map(shape.map(({ node, settings }) => [node, keyText(settings)]));
-  const stateful = unkeyed.filter((node) => 'stateKey' in node);
-  const sorted = stateful.map(({ name }) => texts.get(name) ?? '').sort();
-  const fingerprint = hash(sorted.join('\n'));
-  const nodes = unkeyed.map((node) => {
-    if (!('stateKey' in node)) return node;
-    const rank = sorted.indexOf(texts.get(node.name) ?? '');
-    // Taken, so that a twin gets the next rank.
-    sorted[rank] = '';
-    return { ...node, stateKey: `s${rank}` };
-  });
-  return { nodes, fingerprint, shape };
+  const ranked = [...identitiesOf(unkeyed, shape)].sort(([, a], [, b]) => compareText(a, b));
+  const nodes = unkeyed.map((node) =>
+    'stateKey' in node ? { ...node, stateKey: `s${ranked.findIndex(([name]) => name === node.name)}` } : node,
+  );
+  return { nodes, fingerprint: hash(ranked.map(([, identity]) => identity).join('\n')), shape };
 }

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { accessSync, constants, readFileSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { messageOf } from '../core/errors.ts';
 import type { ProcessDefinition } from '../core/process.ts';
@@ -60,6 +60,7 @@ export function readFlowText(path: string): string {
 
 function readFlowModule(file: string): FlowDocument {
   sizeOfFile(file);
+  onFile(file, () => accessSync(file, constants.R_OK));
   const exported = importDefault(resolve(file));
   if (exported === undefined) throw fileError(file, 'has no default export', "Write export default flow('name')...");
   const locate = (problems: Problem[]): Problem[] => problems.map((problem) => ({ file, ...problem }));

@@ -74,7 +74,6 @@ export function stateSettings(node: NodePlan, inputLatenessMs: number): Settings
           node.measures.map((measure) => [measure.name, measure]),
           spellMeasure,
         ),
-        aggregates: names(node.measures.map((measure) => measure.name)),
       };
     case 'topN':
       return {

@@ -59,7 +59,9 @@ export function closest(word: string, candidates: readonly string[]): string | u
   let best: string | undefined;
   let least = lowered.length < 3 ? 1 : lowered.length < 4 ? 2 : 3;
   for (const candidate of candidates.slice(0, MAX_COMPARED)) {
-    const edits = distance(lowered, candidate.slice(0, MAX_QUOTED).toLowerCase());
+    const other = candidate.slice(0, MAX_QUOTED).toLowerCase();
+    // People seldom get the first letter wrong.
+    const edits = distance(lowered, other) + (lowered[0] === other[0] ? 0 : 0.5);
     if (edits < least) [best, least] = [candidate, edits];
   }
   return best;

@@ -1,3 +1,5 @@
+import { isUtf8 } from 'node:buffer';
+import { readFileSync } from 'node:fs';
 import { createRequire, SourceMap, type SourceMapping } from 'node:module';
 import { dirname, relative, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -31,6 +33,10 @@ export function shownPath(path: string): string {
 }
 
 function bundle(path: string): Bundle {
+  // esbuild would garble the text of any other encoding.
+  if (!isUtf8(readFileSync(path))) {
+    throw new FlowError([{ file: shownPath(path), message: 'is not valid UTF-8', fix: 'Save it as UTF-8.', path: [] }]);
+  }
   // Required here, since loading it would slow down every command on a YAML flow.
   const { buildSync }: typeof esbuild = createRequire(packagePath('package.json'))('esbuild');
   try {

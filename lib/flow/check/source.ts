@@ -72,6 +72,20 @@ function sourceRow(
   return { ...UNKNOWN_ROW, fields };
 }
 
+/** JavaScript puts a map's whole-number names first, so their place among the others is lost. */
+function checkColumnOrder(columns: string[], report: Report): void {
+  const numbered = columns.filter((name) => /^(?:0|[1-9]\d{0,9})$/.test(name));
+  if (numbered.length === columns.length) return;
+  for (const name of numbered) {
+    report
+      .at(name)
+      .add(
+        'a column that is named by a number cannot keep its place among the others',
+        `Leave it out if the file has a header, or else call it ${quoted(`c${name}`)}.`,
+      );
+  }
+}
+
 export function checkSource(draft: NodeDraft<'source'>, surroundings: Surroundings): CheckedNode<'source'> {
   const { settings, broken, report } = draft;
   const { time = 'ingestion', format = 'json', idle = {}, delimiter, decimalMark } = settings;
@@ -89,6 +103,7 @@ export function checkSource(draft: NodeDraft<'source'>, surroundings: Surroundin
       report.at(name).add('is only for CSV', 'Add format: csv, or remove it.');
     }
   }
+  if (format === 'csv') checkColumnOrder(Object.keys(settings.fields ?? {}), report.at('fields'));
   const encoding = settings.encoding && canonicalEncoding(settings.encoding, report.at('encoding'));
   return {
     plan: {

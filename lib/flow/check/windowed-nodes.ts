@@ -32,7 +32,7 @@ function checkMeasure(
   { at, ...functions }: MeasureSettings,
   input: Stream,
   report: Report,
-): { plan: MeasurePlan; type: ValueType } | undefined {
+): { plan: Omit<MeasurePlan, 'position'>; type: ValueType } | undefined {
   const entries = Object.entries(functions) as [AggregateFunction, string][];
   if (entries.length !== 1) {
     return report.add(
@@ -79,8 +79,9 @@ export function checkAggregate(draft: NodeDraft<'aggregate'>): CheckedNode<'aggr
       place.add(`${quoted(name)} clashes with a field of groupBy`, 'Give the aggregate another name.');
     const measure = checkMeasure(name, written, inputs[0], place);
     fields.push([name, measure ? { type: measure.type } : UNKNOWN_FIELD]);
-    if (measure) measures.push(measure.plan);
+    if (measure) measures.push({ ...measure.plan, position: measures.length });
   }
+  measures.sort((a, b) => compareText(a.name, b.name));
   const open = broken.has('groupBy') || broken.has('aggregates');
   if (!open && !fields.length) report.at('aggregates').add('is empty', 'Add one, as in events: { count: "*" }');
   return {

@@ -49,7 +49,9 @@ function fixFor(schema: Schema, value: Value): string | undefined {
 }
 
 function mismatch(value: Value, expected: string, report: Report, fix: string | undefined): void {
-  report.add(`must be ${expected}, but is ${value === null ? 'empty' : describeValue(value)}`, fix);
+  const found = value === null ? 'empty' : describeValue(value);
+  if (fix) report.add(`must be ${expected}, but is ${found}`, fix);
+  else report.add(`cannot be ${found}`, `Make it ${expected}.`);
 }
 
 function explainChoice(choices: string[], value: Value | undefined, report: Report): void {
@@ -85,7 +87,9 @@ function explainParts(schema: Schema, value: Value, report: Report): boolean {
     const option =
       'discriminator' in def
         ? isRow(value) && selectOption(schema as z.ZodMiniUnion, value, report)
-        : (def.options as Schema[]).find((each) => each.def.type === (isRow(value) ? 'object' : typeof value));
+        : (def.options as Schema[]).find((each) =>
+            each.def.type === 'object' ? isRow(value) : each.def.type === typeof value,
+          );
     if (option) conforms(option, value, report);
   }
   return report.problems.length > before;

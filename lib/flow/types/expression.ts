@@ -165,6 +165,13 @@ type Operand<R, T> = T extends { field: infer Name extends string }
         ? Value
         : never;
 
+/** `x == null` is never null, whatever `x` is. */
+type WithoutNullTests<Tokens, Kept = never> = Tokens extends [unknown, '=' | '!', '=', { literal: null }, ...infer Rest]
+  ? WithoutNullTests<Rest, Kept>
+  : Tokens extends [infer First, ...infer Rest]
+    ? WithoutNullTests<Rest, Kept | First>
+    : Kept;
+
 /** Goes by the operator that binds least. */
 type Evaluate<R, Tokens> = Tokens extends [infer Only]
   ? Operand<R, Only>
@@ -172,7 +179,7 @@ type Evaluate<R, Tokens> = Tokens extends [infer Only]
     ? Has<Tokens, '?'> extends true
       ? Evaluate<R, Branches<Tokens>>
       : Has<Tokens, Chars<'<>=!&|'> | 'in'> extends true
-        ? boolean | NullIn<Operand<R, Exclude<Tokens[number], { bracket: '[' }>>>
+        ? boolean | NullIn<Operand<R, Exclude<WithoutNullTests<Tokens>, { bracket: '[' }>>>
         : Has<Tokens, '??'> extends true
           ? FirstPresent<R, Split<Tokens, '??'>>
           : Has<Tokens, Chars<'+-*/%'>> extends true

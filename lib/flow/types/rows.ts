@@ -1,4 +1,4 @@
-import type { Decimal, Value } from '../../core/values.ts';
+import type { Decimal, Row, Value } from '../../core/values.ts';
 import type { Result } from './expression.ts';
 import type { Assign, At, Simplify, Without } from './paths.ts';
 
@@ -35,6 +35,9 @@ type Measured<R, Measure> = Measure extends { sum: infer P extends string } | { 
 export type Aggregated<R, Group extends string, Measures> = Simplify<
   { [P in Group]: At<R, P> } & { -readonly [Name in keyof Measures]: Measured<R, Measures[Name]> } & WindowFields
 >;
+
+/** Code that does not say what it emits may emit anything. */
+export type Emitted<Output> = object extends Required<Output> ? Row : Output;
 
 export type Ranked<R> = Assign<R, { topN: number } & WindowFields>;
 

@@ -74,3 +74,10 @@ export type Measures<R, Written> = {
 };
 
 export type Order<R> = OneOf<'asc' | 'desc', Path<R>>;
+
+/** Refuses code whose events are not rows of type `R`, if both types are known. */
+export type Accepting<R, Event> = string extends keyof R | keyof Event
+  ? unknown
+  : [R] extends [Event]
+    ? unknown
+    : { 'must accept events of this type': R };
