@@ -42,6 +42,10 @@ export class Decoder {
     }
   }
 
+  get bytes(): Buffer {
+    return this.input.bytes;
+  }
+
   partOf(i: number): Part {
     return this.input.parts[this.partIndexes[i]];
   }

@@ -31,6 +31,8 @@ export interface WindowFields {
 
 export interface Fold {
   readonly accumulators: Accumulator[];
+  /** False spares the work of naming a cell's key. */
+  hasRows?(cell: number): boolean;
   rows(cell: number, key: Value[], window: WindowFields): Iterable<Held>;
 }
 

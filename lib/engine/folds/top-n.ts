@@ -3,12 +3,12 @@ import { loadValue, type Stored, storeValue } from '../../core/stored.ts';
 import type { Row, Value } from '../../core/values.ts';
 import { NUMBER } from '../../decode/column.ts';
 import type { TopNPlan } from '../../flow/plan.ts';
+import { byTimeAndArrival, type HeldRow, loadHeldRow, storeHeldRow } from '../held-rows.ts';
 import { rowOf } from '../items.ts';
 import { orderingColumn } from '../stages/columns.ts';
 import type { View } from '../stages/frame.ts';
 import { withRoom } from '../tables/arrays.ts';
 import { type Accumulator, type Adder, Boxes, type Fold, type WindowFields } from './fold.ts';
-import { byTimeAndArrival, type HeldRow, loadHeldRow, storeHeldRow } from './held-rows.ts';
 
 interface Candidate extends HeldRow {
   sortKey: Value[];

@@ -1,7 +1,7 @@
 import type { Stored } from '../../core/stored.ts';
 import { isoTime } from '../../core/time.ts';
 import { BATCH_SIZE } from '../../decode/column.ts';
-import { Item, type Rows } from '../items.ts';
+import type { Item, Rows } from '../items.ts';
 import type { Inlet, View } from '../stages/frame.ts';
 import type { PreviewClock } from '../windows/windowing.ts';
 import type { KeyedProcess } from './keyed-process.ts';
@@ -37,7 +37,7 @@ export class Ordered implements Operator {
             continue;
           }
           if (window) this.newestWindowTime = Math.max(this.newestWindowTime, time);
-          this.waiting.add(new Item(view.hold(i), time, frame.order(i), window, frame.group(i)));
+          this.waiting.add(view, i);
         }
       },
       horizon: (time) => time + 1,
@@ -56,6 +56,7 @@ export class Ordered implements Operator {
       items = [];
     }
     if (items.length) yield { change: 'add', items };
+    if (this.waiting.isMostlyEmpty) this.refill(this.waiting.save());
   }
 
   nextDue(watermark: number): number {
@@ -69,9 +70,13 @@ export class Ordered implements Operator {
   restore(stored: Stored, watermark: number): void {
     const [waiting, process] = stored as Stored[];
     this.watermark = watermark;
-    this.waiting = new WaitingRoom();
-    this.waiting.load(waiting);
+    this.refill(waiting);
     this.process?.restore(process);
+  }
+
+  private refill(saved: Stored): void {
+    this.waiting = new WaitingRoom();
+    this.waiting.load(saved);
   }
 
   /** A provisional run fires no timer beyond the newest input: nothing says yet that its time has come. */

@@ -2,6 +2,7 @@ import { BadValueError } from '../../core/errors.ts';
 import type { Order } from '../../core/order.ts';
 import type { Window } from '../../core/time.ts';
 import { BATCH_SIZE, type Column } from '../../decode/column.ts';
+import type { Decoder } from '../../decode/decoder.ts';
 import type { Held } from '../items.ts';
 
 /** The places in a batch of the rows that reach one node. */
@@ -56,6 +57,13 @@ export interface View {
   /** An `optional` field is not reported when no event has it. */
   column(field: string, optional?: boolean): Column;
   hold(i: number): Held;
+  /** Present while each row follows from its event's text alone, so that it can be made later, or never. */
+  readonly verbatim: Verbatim | undefined;
+}
+
+export interface Verbatim {
+  readonly decoder: Decoder;
+  open(text: string): Held;
 }
 
 /** Where rows enter an operator or an output. */

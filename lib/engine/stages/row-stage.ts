@@ -19,6 +19,7 @@ export class RowStage extends Stage {
       frame: this,
       mask: this.live,
       gates: [],
+      verbatim: undefined,
       hold: (i) => this.items[i].held,
       column: (field) => {
         const column = columns.get(field) ?? computed(this.view, field, (i) => getField(this.items[i].row, field));

@@ -9,7 +9,7 @@ import type { CsvLayout, Scanner } from '../../decode/scanner.ts';
 import { TimeParser } from '../../decode/time-parser.ts';
 import { conversionTo, readTime } from '../../decode/typed-column.ts';
 import type { SourcePlan } from '../../flow/plan.ts';
-import type { Emission, Held, KeptEvent } from '../items.ts';
+import { type Emission, type Held, type KeptEvent, rowOf } from '../items.ts';
 import { ShardClock } from '../watermarks.ts';
 import { converted, isInside } from './columns.ts';
 import type { View } from './frame.ts';
@@ -44,6 +44,7 @@ export class SourceStage extends Stage {
       gates: [],
       column: (field, optional) => this.column(field, optional),
       hold: (i) => this.hold(i),
+      verbatim: fields.length ? undefined : { decoder: this.decoder, open: (text) => this.open(text) },
     };
 
     const parser = new TimeParser('field' in time ? time : {});
@@ -135,12 +136,14 @@ export class SourceStage extends Stage {
     return this.declared.get(field) ?? (holdsDeclared ? fromRows(this.view, field) : scanned);
   }
 
+  private open(text: string): Held {
+    return this.source.format === 'csv' ? this.scanner.row(text) : text.trim();
+  }
+
   private hold(i: number): Held {
-    const text = this.decoder.textOf(i);
-    if (this.source.format !== 'csv' && this.declared.size === 0) return text.trim();
-    let row = this.scanner.row(text);
-    for (const [field, column] of this.declared) row = replaceField(row, field, column.get(i));
-    return row;
+    let held = this.open(this.decoder.textOf(i));
+    for (const [field, column] of this.declared) held = replaceField(rowOf(held), field, column.get(i));
+    return held;
   }
 
   private readTimes(parser: TimeParser, field: string, into: Float64Array, required: boolean): void {

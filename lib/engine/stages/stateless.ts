@@ -40,6 +40,7 @@ export function transformed(input: View, node: TransformPlan): View {
       if (own || outer === undefined) return own ?? input.column(field, optional);
       return fromRows(view, field);
     },
+    verbatim: undefined,
     hold(i) {
       const row = { ...rowOf(input.hold(i)) };
       for (const [name, column] of columns) putField(row, name, column.get(i));
@@ -82,8 +83,7 @@ function renamed(input: View, node: NodePlan): View {
       if (own || !outer) return own ?? rest.column(field, optional);
       return innerColumn(input, outer[1], field.slice(outer[0].length + 1));
     },
-    hold(i) {
-      const old = rowOf(input.hold(i));
+    ...edited(input, (old) => {
       const nested = oldNames.filter((path) => !Object.hasOwn(old, path));
       const kept = withoutFields(old, nested);
       const row: Row = {};
@@ -93,7 +93,14 @@ function renamed(input: View, node: NodePlan): View {
         if (value !== undefined) putField(row, newNames.get(path) as string, value);
       }
       return row;
-    },
+    }),
+  };
+}
+
+function edited({ hold, verbatim }: View, edit: (row: Row) => Row): Pick<View, 'hold' | 'verbatim'> {
+  return {
+    hold: (i) => edit(rowOf(hold(i))),
+    verbatim: verbatim && { ...verbatim, open: (text) => edit(rowOf(verbatim.open(text))) },
   };
 }
 
@@ -111,7 +118,7 @@ function without(input: View, paths: string[]): View {
       const overlaps = paths.some((path) => isInside(field, path) || isInside(path, field));
       return overlaps ? fromRows(view, field) : input.column(field, optional);
     },
-    hold: (i) => withoutFields(rowOf(input.hold(i)), paths),
+    ...edited(input, (row) => withoutFields(row, paths)),
   };
   return view;
 }

@@ -7,7 +7,7 @@ import { PADDING } from '../../decode/input.ts';
 /** Starts the bytes of a value that is not text. No UTF-8 has it. */
 export const NOT_TEXT = 0xff;
 
-const viewOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+export const viewOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
 /** Points at bytes that are equal exactly when two values are the same key. */
 export class Identity {

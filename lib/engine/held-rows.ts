@@ -1,6 +1,6 @@
-import { compareOrder, type Order } from '../../core/order.ts';
-import { loadValue, type Stored, storeValue } from '../../core/stored.ts';
-import type { Held } from '../items.ts';
+import { compareOrder, type Order } from '../core/order.ts';
+import { loadValue, type Stored, storeValue } from '../core/stored.ts';
+import type { Held } from './items.ts';
 
 /** An input row that a fold keeps. */
 export interface HeldRow {
