@@ -37,6 +37,8 @@ export interface Step {
   newest: number;
   /** Read since this version began. */
   events: number;
+  /** Late and rejected events up to the step before. The receipt is newer, unless a delayed write has undone it. */
+  kept: { late: number; rejected: number };
   /** When a shard last became active after all had been idle. */
   wokeAt: number;
   /** Windows that start before this may have lost events to the stream's retention. */

@@ -69,6 +69,7 @@ export class Planner {
       ...verdict,
       newest,
       events,
+      kept: { ...machine.kept },
       partialBefore,
       planDigest,
       sources,

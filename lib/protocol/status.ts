@@ -28,8 +28,8 @@ export function statusOf(version: number, newest: Partial<NumberedStep> | undefi
     })),
     heldBy: step?.heldBy ?? null,
     events: step?.events ?? 0,
-    late: receipt.late,
-    rejected: receipt.rejected + receipt.refused,
+    late: Math.max(receipt.late, step?.kept.late ?? 0),
+    rejected: Math.max(receipt.rejected, step?.kept.rejected ?? 0) + receipt.refused,
     unseenFields: (step?.sources ?? []).flatMap(({ source, unseen }) =>
       (unseen ?? []).map((field) => ({ source, field })),
     ),

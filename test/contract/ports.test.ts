@@ -190,8 +190,7 @@ describe.each([
       expect(await visible()).toEqual([1]);
     });
 
-    test('a row too large is returned and takes its stale version with it, while the others are stored', async () => {
-      await ports.results.write([result()]);
+    test('a row too large is returned, while the others are stored', async () => {
       const large = result({ row: { n: 'x'.repeat(500_000) }, step: 6 });
       const refused = await ports.results.write([large, result({ group: '["lamp"]', row: { n: 2 } })]);
       expect(refused.map(({ row, reason }) => [row === large, /bytes/.test(reason)])).toEqual([[true, true]]);
@@ -218,7 +217,7 @@ describe.each([
   });
 
   describe('streams', () => {
-    const probe = (shard, sequence?) => ports.streams.probe('events', shardId(shard), sequence);
+    const probe = (shard, sequence?) => ports.streams.probe('events', shardId(shard), sequence, Date.now() - 60_000);
     beforeEach(() => ports.createStream());
 
     test('a stream tells its age and its retention', async () => {

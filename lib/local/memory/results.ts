@@ -16,13 +16,8 @@ export class MemoryResults implements Results {
   async write(rows: ResultRow[]): Promise<{ row: ResultRow; reason: string }[]> {
     const refused: { row: ResultRow; reason: string }[] = [];
     for (const row of rows) {
-      if (this.fits(row)) {
-        this.store(row);
-        continue;
-      }
-      refused.push({ row, reason: `the row is larger than ${this.maxRowBytes} bytes` });
-      // What an earlier step wrote in its place is no longer true.
-      if (row.replaceable) this.store({ ...row, row: undefined });
+      if (this.fits(row)) this.store(row);
+      else refused.push({ row, reason: `the row is larger than ${this.maxRowBytes} bytes` });
     }
     return refused;
   }
