@@ -88,7 +88,7 @@ function typeChecks() {
     '--module',
     'nodenext',
   ];
-  const args = [...tsc, '--rootDir', '.', '--outDir', 'out', 'app.cts', 'types.mts'];
+  const args = [...tsc, '--rootDir', '.', '--outDir', 'out', 'app.cts', 'types.cts'];
   execFileSync(process.execPath, args, { cwd: project, stdio: 'inherit' });
 }
 
