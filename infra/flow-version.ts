@@ -1,4 +1,4 @@
-import { CustomResource, Duration, Stack, Validations } from 'aws-cdk-lib';
+import { type CfnResource, CustomResource, Duration, Stack, Validations } from 'aws-cdk-lib';
 import { Rule, Schedule } from 'aws-cdk-lib/aws-events';
 import { LambdaFunction } from 'aws-cdk-lib/aws-events-targets';
 import { Policy, Role, ServicePrincipal } from 'aws-cdk-lib/aws-iam';
@@ -26,6 +26,8 @@ export interface FlowVersionProps {
   logGroups: Record<FunctionKind, ILogGroup>;
 }
 
+/** By default CloudFormation would wait an hour for a guard that could not reply. */
+const CHECK_TIMEOUT_SECONDS = 600;
 const READ_STATE = ['GetItem', 'Query'];
 const READ_STREAM = ['DescribeStreamSummary', 'ListShards', 'GetShardIterator', 'GetRecords'];
 
@@ -55,11 +57,11 @@ export class FlowVersion extends Construct {
   private makeCheck(): CustomResource {
     const guard = this.makeFunction('guard', 'Guard');
     allowOnTable(guard, this.props.storage.stateTable, READ_STATE);
-    return new CustomResource(this, `Check-${this.props.flow.plan.fingerprint}`, {
-      serviceToken: guard.functionArn,
-      // CDK's `serviceTimeout` writes a string, which its own strict validation refuses.
-      properties: { ServiceTimeout: 600 },
-    });
+    const id = `Check-${this.props.flow.plan.fingerprint}`;
+    const check = new CustomResource(this, id, { serviceToken: guard.functionArn });
+    // The `serviceTimeout` setting writes a string, which CDK's own strict validation refuses.
+    (check.node.defaultChild as CfnResource).addPropertyOverride('ServiceTimeout', CHECK_TIMEOUT_SECONDS);
+    return check;
   }
 
   private makeFire(): lambda.Function {

@@ -6,12 +6,7 @@ import type { IStream } from 'aws-cdk-lib/aws-kinesis';
 import type { Function as LambdaFunction } from 'aws-cdk-lib/aws-lambda';
 import { LogGroup, RetentionDays } from 'aws-cdk-lib/aws-logs';
 import { Construct } from 'constructs';
-import {
-  DEPLOYMENT_OUTPUT_DESCRIPTION,
-  DeploymentError,
-  encodeDeployment,
-  type FlowResources,
-} from '../lib/aws/deployment.ts';
+import { DeploymentError, encodeDeployment, type FlowResources } from '../lib/aws/deployment.ts';
 import { TIME_INDEX } from '../lib/aws/tables.ts';
 import { loadFlowSync } from '../lib/flow/load.ts';
 import type { Plan } from '../lib/flow/plan.ts';
@@ -65,7 +60,7 @@ export class TidemarkFlow extends Construct {
 
     new CfnOutput(this, 'ResultsTable', { value: resources.resultsTable });
     new CfnOutput(this, 'Deployment', {
-      description: DEPLOYMENT_OUTPUT_DESCRIPTION,
+      description: "Read by Tidemark's client and command line",
       value: encodeDeployment({ ...resources, plan }),
     });
   }

@@ -5,14 +5,20 @@ import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:net';
-import { devNull, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { GetRecordsCommand, GetShardIteratorCommand } from '@aws-sdk/client-kinesis';
+import {
+  CreateStreamCommand,
+  DeleteStreamCommand,
+  GetRecordsCommand,
+  GetShardIteratorCommand,
+} from '@aws-sdk/client-kinesis';
 import { kinesisClient } from '../dist/lib/aws/clients.js';
 import { createFireHandler, createIngestHandler } from '../dist/lib/aws/handlers.js';
 import { findDeployment } from '../dist/lib/aws/stack-lookup.js';
 import { packagePath, packageRoot } from '../dist/lib/core/package-root.js';
+import { goOffline } from './offline.mjs';
 
 const STACK = 'TidemarkShop';
 const SHARD = 'shardId-000000000000';
@@ -28,25 +34,16 @@ async function freePort() {
 }
 
 function aimAt(endpoint, scratch) {
+  goOffline();
   for (const name of Object.keys(process.env)) {
-    if (/^(AWS_|CDK_|DOCKER_|(https?|all)_proxy$)/i.test(name)) delete process.env[name];
+    if (/^(https?|all)_proxy$/i.test(name)) delete process.env[name];
   }
   Object.assign(process.env, {
     AWS_ENDPOINT_URL: endpoint,
     AWS_ENDPOINT_URL_S3: endpoint,
-    AWS_ACCESS_KEY_ID: 'test',
-    AWS_SECRET_ACCESS_KEY: 'test',
-    AWS_REGION: 'us-east-1',
-    AWS_CONFIG_FILE: devNull,
-    AWS_SHARED_CREDENTIALS_FILE: devNull,
-    AWS_EC2_METADATA_DISABLED: 'true',
-    AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true',
-    CDK_DISABLE_CLI_TELEMETRY: 'true',
     CDK_DISABLE_VERSION_CHECK: 'true',
     CDK_S3_FORCE_PATH_STYLE: 'true',
     CDK_HOME: scratch,
-    // moto would start a container for each record. This keeps it from finding a Docker daemon.
-    DOCKER_HOST: endpoint.replace('http', 'tcp'),
   });
 }
 
@@ -65,9 +62,15 @@ function run(script, ...args) {
   return execFileSync(process.execPath, [script, ...args], options);
 }
 
+/** moto wants Docker for each record put into a mapped stream, and drops a mapping only with its stream. */
+async function unmap(StreamName) {
+  const kinesis = kinesisClient();
+  await kinesis.send(new DeleteStreamCommand({ StreamName }));
+  await kinesis.send(new CreateStreamCommand({ StreamName, ShardCount: 1 }));
+}
+
 /** moto runs functions only in Docker, so their handlers run here instead, on moto's stream and tables. */
-async function standInForLambda() {
-  const { plan, ...resources } = await findDeployment(STACK);
+async function standInForLambda({ plan, ...resources }) {
   const [kinesis, StreamName] = [kinesisClient(), resources.streams.orders];
   const start = new GetShardIteratorCommand({ StreamName, ShardId: SHARD, ShardIteratorType: 'TRIM_HORIZON' });
   const { ShardIterator } = await kinesis.send(start);
@@ -95,11 +98,14 @@ async function check(scratch) {
     run(packagePath('node_modules', 'aws-cdk', 'bin', 'cdk'), ...args, '--no-notices', '-o', join(scratch, 'cdk.out'));
   const tidemark = (...args) => run(packagePath('dist', 'cli', 'tidemark.js'), ...args, '--stack', STACK);
   cdk('bootstrap', 'aws://123456789012/us-east-1');
-  cdk('deploy', '--require-approval', 'never');
+  // moto loses the outputs of a stack that is made through a change set.
+  cdk('deploy', '--method', 'direct', '--require-approval', 'never');
 
+  const deployment = await findDeployment(STACK);
+  await unmap(deployment.streams.orders);
   assert.equal(tidemark('query', 'sales'), '');
   tidemark('send', example('events.jsonl'));
-  await standInForLambda();
+  await standInForLambda(deployment);
   const rowsOf = (text) => new Set(linesOf(text).map((line) => JSON.parse(line)));
   const expected = rowsOf(readFileSync(example('expected.sales.jsonl'), 'utf8'));
   assert.deepEqual(rowsOf(tidemark('query', 'sales')), expected);
@@ -110,7 +116,8 @@ async function check(scratch) {
 
 const scratch = mkdtempSync(join(tmpdir(), 'tidemark-moto-'));
 const port = await freePort();
-const endpoint = `http://127.0.0.1:${port}`;
+// moto finds the bucket in a template's URL only under this name.
+const endpoint = `http://localhost:${port}`;
 aimAt(endpoint, scratch);
 const moto = spawn(process.env.MOTO_SERVER ?? 'moto_server', ['-H', '127.0.0.1', '-p', `${port}`], { stdio: 'ignore' });
 try {

@@ -22,9 +22,6 @@ export class DeploymentError extends TidemarkError {
   override readonly name = 'DeploymentError';
 }
 
-/** Marks the stack outputs that hold a deployment, one for each flow. */
-export const DEPLOYMENT_OUTPUT_DESCRIPTION = 'Tidemark deployment, read by its client and command line';
-
 const FORMAT = 1;
 
 /** Templates name streams by position, so that no text from a flow is ever read as template syntax. */
@@ -38,11 +35,16 @@ export function streamsBySource(plan: Plan, names: string[]): FlowResources['str
 
 export function encodeDeployment({ plan, streams, ...tables }: Deployment): string {
   const encodedPlan = Buffer.from(JSON.stringify(plan)).toString('base64');
-  return JSON.stringify({ format: FORMAT, ...tables, streams: streamList(plan, streams), plan: encodedPlan });
+  return JSON.stringify({ tidemark: FORMAT, ...tables, streams: streamList(plan, streams), plan: encodedPlan });
 }
 
-export function decodeDeployment(text: string): Deployment {
-  const { format, plan: encodedPlan, streams, ...tables } = JSON.parse(text);
+/** The deployments among a stack's outputs, which hold one for each flow. */
+export function deploymentsIn(outputs: string[]): Deployment[] {
+  return outputs.filter((text) => text.startsWith('{"tidemark":')).map(decodeDeployment);
+}
+
+function decodeDeployment(text: string): Deployment {
+  const { tidemark: format, plan: encodedPlan, streams, ...tables } = JSON.parse(text);
   if (format !== FORMAT) {
     throw new DeploymentError(
       `The flow was deployed in format ${format}, and this Tidemark reads ${FORMAT}. Upgrade it.`,

@@ -1,13 +1,11 @@
 import { CloudFormationClient, DescribeStacksCommand, type Stack } from '@aws-sdk/client-cloudformation';
 import { type ClientOptions, clientConfig, isAwsError } from './clients.ts';
-import { DEPLOYMENT_OUTPUT_DESCRIPTION, type Deployment, DeploymentError, decodeDeployment } from './deployment.ts';
+import { type Deployment, DeploymentError, deploymentsIn } from './deployment.ts';
 
 /** Reads a flow's deployment from its stack's outputs. `flow` is needed only if the stack holds several. */
 export async function findDeployment(stack: string, flow?: string, options?: ClientOptions): Promise<Deployment> {
   const { Outputs = [], StackStatus } = await describeStack(stack, options);
-  const deployments = Outputs.filter(({ Description }) => Description === DEPLOYMENT_OUTPUT_DESCRIPTION).map(
-    ({ OutputValue = '' }) => decodeDeployment(OutputValue),
-  );
+  const deployments = deploymentsIn(Outputs.map(({ OutputValue = '' }) => OutputValue));
   if (!deployments.length) {
     throw new DeploymentError(`Stack "${stack}" holds no Tidemark flow (its status is ${StackStatus}).`);
   }

@@ -7,7 +7,6 @@ import { EventBus } from 'aws-cdk-lib/aws-events';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { writeBundle } from '../../infra/bundle.ts';
 import { TidemarkFlow } from '../../infra/index.ts';
-import { DEPLOYMENT_OUTPUT_DESCRIPTION, decodeDeployment } from '../../lib/aws/deployment.ts';
 import { readKept } from '../../lib/aws/kept-events.ts';
 import { readResults } from '../../lib/aws/result-reader.ts';
 import { loadFlowSync } from '../../lib/flow/load.ts';
@@ -32,8 +31,7 @@ describe('what would be deployed', () => {
   });
 
   test('gives the right rows, from the bundles and within their roles', async () => {
-    const output = template.outputs.find(({ Description }) => Description === DEPLOYMENT_OUTPUT_DESCRIPTION);
-    const deployment = decodeDeployment(output.Value);
+    const [deployment] = template.deployments;
     const [guard, ingest, fire] = [await run('guard'), await run('ingest'), await run('fire')];
     const replies = [];
     const ResponseURL = await listening(async (request, response) => {

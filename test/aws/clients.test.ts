@@ -5,7 +5,7 @@ import { LambdaClient } from '@aws-sdk/client-lambda';
 import { mockClient } from 'aws-sdk-client-mock';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { clientConfig, dynamoClient, kinesisClient } from '../../lib/aws/clients.ts';
-import { DEPLOYMENT_OUTPUT_DESCRIPTION, encodeDeployment } from '../../lib/aws/deployment.ts';
+import { encodeDeployment } from '../../lib/aws/deployment.ts';
 import { invokeNudge } from '../../lib/aws/nudge.ts';
 import { findDeployment } from '../../lib/aws/stack-lookup.ts';
 import { awsError, LOCAL, MOCKED } from './embedded.ts';
@@ -37,7 +37,6 @@ describe('finding a flow by its stack', () => {
     const mock = mockClient(CloudFormationClient);
     onTestFinished(() => mock.restore());
     const Outputs = flows.map((name) => ({
-      Description: DEPLOYMENT_OUTPUT_DESCRIPTION,
       OutputValue: encodeDeployment({ plan: { name, nodes: [] }, streams: {}, resultsTable: `${name}-results` }),
     }));
     return mock.resolves({ Stacks: [{ StackStatus: 'CREATE_COMPLETE', Outputs: [{ OutputValue: 'x' }, ...Outputs] }] });

@@ -1,3 +1,5 @@
+import { spawnSync } from 'node:child_process';
+import { readdirSync } from 'node:fs';
 import { App, Duration, RemovalPolicy, Validations } from 'aws-cdk-lib';
 import { EventBus } from 'aws-cdk-lib/aws-events';
 import { AccountRootPrincipal, Role } from 'aws-cdk-lib/aws-iam';
@@ -8,9 +10,8 @@ import { Topic } from 'aws-cdk-lib/aws-sns';
 import { AwsSolutionsChecks } from 'cdk-nag';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { DEFAULT_BATCHING_WINDOW_SECONDS, TidemarkFlow } from '../../infra/index.ts';
-import { DEPLOYMENT_OUTPUT_DESCRIPTION, decodeDeployment } from '../../lib/aws/deployment.ts';
-import { packagePath } from '../../lib/core/package-root.ts';
-import { deployed, EVERY_NODE, flowFile, newStack } from './synthesis.ts';
+import { packagePath, packageRoot } from '../../lib/core/package-root.ts';
+import { deployed, EVERY_NODE, flowFile, newStack, scratch } from './synthesis.ts';
 
 const ARN = 'arn:aws:kinesis:us-east-1:123456789012:stream/existing';
 const KEY = 'arn:aws:kms:us-east-1:123456789012:key/1';
@@ -24,8 +25,6 @@ function synthesise(propsOf = () => ({}), use = () => {}) {
 
 const ids = (resources) => resources.map(({ id }) => id);
 const configOf = (lambda) => JSON.parse(lambda.Environment.Variables.TIDEMARK_CONFIG);
-const deploymentsOf = ({ outputs }) =>
-  outputs.filter((o) => o.Description === DEPLOYMENT_OUTPUT_DESCRIPTION).map(({ Value }) => decodeDeployment(Value));
 const newRole = (stack, id) => new Role(stack, id, { assumedBy: new AccountRootPrincipal() });
 
 /** Such as `Query State`: the action, and the resource without its ARN's prefix or its logical id's hash. */
@@ -161,7 +160,7 @@ test('settings reach their resources', () => {
     resources: { resultPartitions: 3 },
     notify: rows,
   });
-  expect(deploymentsOf(template)).toMatchObject([{ resultPartitions: 3 }]);
+  expect(template.deployments).toMatchObject([{ resultPartitions: 3 }]);
   expect(template.permissions(fire.Role)).toContain(`sns:Publish ${rows}`);
   const alarms = template.all('CloudWatch::Alarm');
   for (const alarm of alarms) expect(alarm.AlarmActions).toEqual([pager]);
@@ -177,7 +176,7 @@ test('two sources on one existing, encrypted stream share a mapping, and both fu
   });
   expect([template.all('Kinesis::Stream'), template.all('CloudWatch::Alarm')]).toEqual([[], []]);
   expect(template.all('Lambda::EventSourceMapping')).toMatchObject([{ EventSourceArn: ARN }]);
-  expect(deploymentsOf(template)).toMatchObject([{ streams: { orders: 'existing', payments: 'existing' } }]);
+  expect(template.deployments).toMatchObject([{ streams: { orders: 'existing', payments: 'existing' } }]);
   for (const kind of ['ingest', 'fire']) {
     expect(template.permissions(template.lambda(kind).Role)).toContain(`kms:Decrypt ${KEY}`);
   }
@@ -188,7 +187,7 @@ test('a TypeScript flow shares a stack and a stream with another', () => {
   const template = synthesise(undefined, (first, stack) => {
     new TidemarkFlow(stack, 'Second', { flow, stream: first.streams.orders });
   });
-  const [first, second] = deploymentsOf(template);
+  const [first, second] = template.deployments;
   expect([first.plan.name, second.plan.name]).toEqual(['shop', 'typed-shop']);
   expect(second.streams).toEqual(first.streams);
   expect(second.stateTable).not.toBe(first.stateTable);
@@ -236,6 +235,23 @@ test.each([
   const stack = newStack({ env: ENV });
   const props = { flow: flowFile(), ...propsOf(stack) };
   expect(() => new TidemarkFlow(stack, 'Flow', props)).toThrow(message);
+});
+
+test("cdk.json's app synthesises offline, with no warning", () => {
+  const out = scratch();
+  const args = [
+    packagePath('node_modules', 'aws-cdk', 'bin', 'cdk'),
+    'synth',
+    '--strict',
+    '--no-notices',
+    '-q',
+    '-o',
+    out,
+  ];
+  const env = { ...process.env, CDK_HOME: scratch(), CDK_DISABLE_VERSION_CHECK: 'true' };
+  const { status, stderr } = spawnSync(process.execPath, args, { cwd: packageRoot(), env, encoding: 'utf8' });
+  expect(status, stderr).toBe(0);
+  expect(readdirSync(out)).toContain('TidemarkShop.template.json');
 });
 
 describe('cdk-nag', () => {

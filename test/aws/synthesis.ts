@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { App, Stack } from 'aws-cdk-lib';
 import { afterAll } from 'vitest';
+import { deploymentsIn } from '../../lib/aws/deployment.ts';
 import { packagePath } from '../../lib/core/package-root.ts';
 import { flowDefinition } from './flows/definition.ts';
 
@@ -53,7 +54,7 @@ export function deployed(stack) {
   const all = (type) => resources.filter(({ Type }) => Type === `AWS::${type}`);
   return {
     directory: assembly.directory,
-    outputs: Object.values(resolve(template.Outputs)),
+    deployments: deploymentsIn(Object.values(resolve(template.Outputs)).map(({ Value }) => Value)),
     all,
     lambda: (kind) => all('Lambda::Function').find(({ Description }) => Description.includes(` ${kind} `)),
     /** Each `action resource` that the role may use. */

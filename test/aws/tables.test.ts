@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { decodeDeployment, encodeDeployment } from '../../lib/aws/deployment.ts';
+import { deploymentsIn, encodeDeployment } from '../../lib/aws/deployment.ts';
 import { keptKey, leasePartition, resultKeys, timeKey, timesOfResult } from '../../lib/aws/tables.ts';
 import { EARLIEST_TIME, LATEST_TIME } from '../../lib/core/time.ts';
 import { resultRow } from './embedded.ts';
@@ -75,6 +75,6 @@ test('a published deployment carries any text of a flow, and none of it as templ
   };
   const text = encodeDeployment(deployment);
   expect(text).not.toMatch(/resolve|[^ -~]/);
-  expect(decodeDeployment(text)).toEqual(deployment);
-  expect(() => decodeDeployment(text.replace('"format":1', '"format":2'))).toThrow(/format 2.*Upgrade/);
+  expect(deploymentsIn(['other', text])).toEqual([deployment]);
+  expect(() => deploymentsIn([text.replace('"tidemark":1', '"tidemark":2')])).toThrow(/format 2.*Upgrade/);
 });
