@@ -22,11 +22,12 @@ describe('against a dev found with no options', () => {
       { ts: 2000, k: '7', v: 2 },
       { ts: 11_000, k: 'a', v: 4 },
       { ts: 12_000, k: 'a', v: 8 },
+      { ts: 12_000, k: '7', v: 64 },
     ]);
     work.write('events.jsonl', Buffer.concat([Buffer.from(events), Buffer.from('{"k":"\xff"}\n', 'latin1')]));
     const sent = await work.run(['send', 'events.jsonl', '--partition-key', 'k']);
     expect(sent).toMatchObject({ code: 0, stdout: '' });
-    expect(sent.stderr).toMatch(/^Sent 5 events from events.jsonl to "events".*\n1 event had no field "k"/);
+    expect(sent.stderr).toMatch(/^Sent 6 events from events.jsonl to "events".*\n1 event had no field "k"/);
     await eventually(() => expect(parseLines(dev.output.stdout).filter(({ row }) => row.total === 12)).toHaveLength(1));
     await eventually(() =>
       expect(parseLines(dev.output.stdout).filter(({ firedBy }) => firedBy === 'watermark')).toHaveLength(2),
@@ -35,13 +36,13 @@ describe('against a dev found with no options', () => {
   afterAll(() => work.remove());
 
   test('query prints rows by range and group, in each format', async () => {
-    expect((await rowsOf('query')).map(({ total }) => total)).toEqual([2, 1, 12]);
+    expect((await rowsOf('query')).map(({ total }) => total)).toEqual([2, 1, 64, 12]);
     expect(await rowsOf('query totals --group k=7 --to 1970-01-01T00:00:10Z')).toMatchObject([{ k: '7', total: 2 }]);
-    expect(await rowsOf('query --latest --meta')).toMatchObject([
+    expect(await rowsOf('query --latest --meta --group k=a')).toMatchObject([
       { firedBy: 'idle', partial: false, row: { total: 12 } },
     ]);
     const csv = await work.run('query --from 10000 --format csv'.split(' '));
-    expect(csv.stdout).toMatch(/^k,total,typo,windowStart,windowEnd,windowTime\na,12,,1970-[^\n]*\n$/);
+    expect(csv.stdout).toMatch(/^k,total,typo,windowStart,windowEnd,windowTime\n7,64,[^\n]*\na,12,,1970-[^\n]*\n$/);
     const none = await work.run('query --from 1h --format table'.split(' '));
     expect(none).toMatchObject({ code: 0, stdout: '', stderr: expect.stringContaining('No rows') });
     expect(await work.run(['query', 'nope'])).toMatchObject({ code: 2, stderr: expect.stringContaining('totals') });

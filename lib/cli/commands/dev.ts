@@ -5,6 +5,7 @@ import { type Dev, startDev } from '../../local/dev/index.ts';
 import type { ResultRow } from '../../protocol/ports.ts';
 import type { FireReport } from '../../protocol/reports.ts';
 import { reportFailure } from '../failure.ts';
+import { interruption } from '../interruption.ts';
 import { printStoredRows } from '../output/live-rows.ts';
 import { type Format, RowWriter } from '../output/row-writer.ts';
 import { counted, note, say } from '../output/terminal.ts';
@@ -16,19 +17,6 @@ interface DevOptions {
   dynamodbPort?: number;
   json?: boolean;
   format?: Format;
-}
-
-const SIGNALS = ['SIGINT', 'SIGTERM'] as const;
-
-/** A second signal finds no listener, and ends the process at once. */
-function interruption(): Promise<void> {
-  return new Promise((resolve) => {
-    const interrupt = (): void => {
-      for (const signal of SIGNALS) process.off(signal, interrupt);
-      resolve();
-    };
-    for (const signal of SIGNALS) process.on(signal, interrupt);
-  });
 }
 
 function banner(plan: Plan, { kinesis, dynamodb, streams, resultsTable }: Dev['ready'], dir?: string): string {

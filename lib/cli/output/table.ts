@@ -4,7 +4,7 @@ import { cellText, type Entry, fieldNames, fieldOf, type Layout } from './layout
 import { printable } from './terminal.ts';
 
 /** A longer cell is shown whole, but pushes only its own line out of step. */
-const WIDEST_COLUMN = 60;
+const WIDEST_COLUMN = 100;
 
 interface Column {
   name: string;
