@@ -6,12 +6,12 @@ import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 
 /** Bundles the simulation with the product's source, and runs it in a process of its own. */
-export async function runBundled(args, { plugins = [], stdio = 'inherit' } = {}) {
+export async function runBundled(args, { entry = 'main.ts', plugins = [], stdio = 'inherit' } = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'tidemark-simulation-'));
   const outfile = join(folder, 'main.mjs');
   try {
     await build({
-      entryPoints: [fileURLToPath(new URL('main.ts', import.meta.url))],
+      entryPoints: [fileURLToPath(new URL(entry, import.meta.url))],
       outfile,
       bundle: true,
       platform: 'node',
