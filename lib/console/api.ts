@@ -80,7 +80,7 @@ export interface WindowLane {
   node: string;
   /** Stands in for the windows when they cannot be drawn. */
   note?: string;
-  windows: (Window & { state: 'closed' | 'revisable' | 'open' })[];
+  windows: (Window & { state: 'closed' | 'revisable' | 'open' | 'upcoming' })[];
 }
 
 export interface TimelineView {

@@ -1,4 +1,5 @@
 import { keyText, toJson } from '../core/json.ts';
+import type { Window } from '../core/time.ts';
 import { getField, isNumeric, type Row } from '../core/values.ts';
 import type { ChartView } from './api.ts';
 import type { TableRow } from './table.ts';
@@ -8,8 +9,8 @@ const MOST_TIMES = 500;
 const ROWS_SEARCHED_FOR_MEASURES = 200;
 
 export interface TimedRow extends TableRow {
-  /** Where the row stands on the time axis. */
   time: number;
+  window?: Window;
 }
 
 export interface ChartHints {
@@ -53,7 +54,8 @@ export function chartOf(rows: TimedRow[], hints: ChartHints, wanted: string): Ch
   if (measure === undefined) return { measures, times: [], series: [], groups: 0 };
   const lines = new Map<string, Line>();
   const seen = new Set<number>();
-  for (const { row, time, provisional = false } of rows) {
+  for (const { row, window, provisional = false, time: rowTime } of rows) {
+    const time = window?.end ?? rowTime;
     if (!seen.has(time) && seen.size === MOST_TIMES) break;
     seen.add(time);
     if (!isNumeric(row[measure])) continue;

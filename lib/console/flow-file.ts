@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { basename, extname } from 'node:path';
 import { messageOf, TidemarkError } from '../core/errors.ts';
-import { parseFlowText } from '../flow/document.ts';
+import { FLOW_LIMITS } from '../flow/limits.ts';
 import { isFlowModule, readFlow, readFlowText } from '../flow/load.ts';
-import { FlowError, type Problem } from '../flow/problems.ts';
+import type { Problem } from '../flow/problems.ts';
 import type { SaveRequest } from './api.ts';
 import { readIfPresent, replaceFile, sameBytes } from './atomic-file.ts';
 import { rewriteFlow } from './flow-text.ts';
@@ -77,10 +77,10 @@ export class FlowFile {
     const format = extname(this.path).toLowerCase() === '.json' ? 'json' : 'yaml';
     const text = rewriteFlow(base.text, format, definition);
     if (text === current.text) return current;
-    const { problems } = parseFlowText(text);
-    if (problems.length) throw new FlowError(problems);
     const bytes = encodeLike(current.bytes, text);
-    this.write({ id: idOf(bytes), bytes, text, definition, problems });
+    if (bytes.length > FLOW_LIMITS.fileBytes)
+      throw new RequestError(422, `A flow’s file holds at most ${FLOW_LIMITS.fileBytes} bytes.`);
+    this.write({ id: idOf(bytes), bytes, text, definition, problems: [] });
     if (!continued) this.past = [...this.past.slice(1 - UNDO_STEPS), current];
     [this.future, this.gesture] = [[], gesture];
     return this.revision;

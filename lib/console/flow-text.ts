@@ -139,7 +139,8 @@ function definitionIn(text: string): Json {
   return asJson(parseFlowText(text).definition);
 }
 
-function rewriteYaml(text: string, after: JsonObject): string {
+/** The edited text, best spelling first. */
+function yamlSpellings(text: string, after: JsonObject): string[] {
   const style: ToStringOptions = {
     indent: indentOf(text).length,
     indentSeq: !/^( *)\w.*:\n\1- /m.test(text),
@@ -151,17 +152,19 @@ function rewriteYaml(text: string, after: JsonObject): string {
   reconcile(edited, edited.contents, asObject(definitionIn(text)), after, 0);
   unshareEdited(edited, original);
   const printed = edited.toString(style);
-  const exact = [respell(printed, original.toString(style), text), printed].find((candidate) =>
-    isDeepStrictEqual(definitionIn(candidate), after),
-  );
-  if (exact === undefined)
-    throw new TidemarkError('The console cannot make this edit in this YAML. Use a text editor.');
-  return exact;
+  return [respell(printed, original.toString(style), text), printed];
 }
 
-/** The text of a flow file that says `after`, with its comments, order and line ends kept. */
+/**
+ * The text of a flow file that says `after`, with its comments, order and line ends kept. It is read back before it is
+ * returned, so the file never says anything but what was asked.
+ */
 export function rewriteFlow(text: string, format: 'yaml' | 'json', after: JsonObject): string {
   const plain = text.replaceAll('\r\n', '\n');
-  const written = format === 'json' ? `${JSON.stringify(after, null, indentOf(plain))}\n` : rewriteYaml(plain, after);
-  return plain === text ? written : written.replaceAll('\n', '\r\n');
+  const spellings =
+    format === 'json' ? [`${JSON.stringify(after, null, indentOf(plain))}\n`] : yamlSpellings(plain, after);
+  const exact = spellings.find((spelling) => isDeepStrictEqual(definitionIn(spelling), after));
+  if (exact === undefined)
+    throw new TidemarkError('The console cannot make this edit in this file. Use a text editor.');
+  return plain === text ? exact : exact.replaceAll('\n', '\r\n');
 }

@@ -32,6 +32,10 @@ export function nodesOf(definition: JsonObject): [name: string, settings: JsonOb
   return Object.entries(asObject(definition.nodes)).map(([name, settings]) => [name, asObject(settings)]);
 }
 
+export function sourceNames(definition: JsonObject): string[] {
+  return nodesOf(definition).flatMap(([name, { type }]) => (type === 'source' ? name : []));
+}
+
 /** The names that a node reads, by port. A port that is not connected yet has none. */
 export function inputsOf(settings: JsonObject): (string | undefined)[] {
   return [settings.from ?? []].flat().map((name) => (typeof name === 'string' && name ? name : undefined));

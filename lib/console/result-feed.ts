@@ -11,10 +11,8 @@ const INDEX_LAG_MS = 2 * SECOND;
 const FIRST_GLIMPSE_ROWS = 1000;
 const MARKS = { watermark: 'final', idle: 'provisional', early: 'provisional', late: 'revised' };
 
-export interface FeedRow extends TimedRow, Pick<Result, 'window'> {}
-
-function feedRow({ row, time, window, firedBy, partial }: Result): FeedRow {
-  const mark = MARKS[firedBy];
+function feedRow({ row, time, window, firedBy, partial }: Result, { latenessMs }: NodePlan): TimedRow {
+  const mark = firedBy === 'watermark' && latenessMs > 0 ? 'on time' : MARKS[firedBy];
   return { row, time, window, mark: partial ? `${mark}, partial` : mark, provisional: mark === 'provisional' };
 }
 
@@ -27,7 +25,7 @@ function waitsForWatermark(plan: Plan, node: NodePlan): boolean {
 /** An output's newest rows, kept current by reading again only the times at which rows can still change. */
 export class ResultFeed {
   /** Newest window first, and in rank order within it. */
-  rows: FeedRow[] = [];
+  rows: TimedRow[] = [];
   reads = 0;
   failure: string | undefined;
   private settledBefore: number | undefined;
@@ -64,7 +62,7 @@ export class ResultFeed {
 
   private async read(from: number | undefined): Promise<void> {
     const settled = from === undefined ? [] : this.rows.filter(({ time }) => time < from);
-    const fresh: FeedRow[] = [];
+    const fresh: TimedRow[] = [];
     const publish = (): void => {
       const ordered = fresh.toReversed().sort((a, b) => b.time - a.time);
       this.rows = [...ordered, ...settled].slice(0, MOST_ROWS);
@@ -72,7 +70,7 @@ export class ResultFeed {
     };
     const query = { output: this.output.name, from, newestFirst: true, limit: MOST_ROWS };
     for await (const result of this.client.query(query)) {
-      if (fresh.push(feedRow(result)) === FIRST_GLIMPSE_ROWS && !this.rows.length) publish();
+      if (fresh.push(feedRow(result, this.output)) === FIRST_GLIMPSE_ROWS && !this.rows.length) publish();
     }
     publish();
   }

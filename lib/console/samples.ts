@@ -4,9 +4,9 @@ import { isRow, type Row } from '../core/values.ts';
 import { inspectFlow } from '../flow/compile.ts';
 import { type SourcePlan, sourcesOf } from '../flow/plan.ts';
 import type { Chunks } from '../local/file-chunks.ts';
-import { EventReader } from '../local/file-events.ts';
+import { type EventLine, EventReader } from '../local/file-events.ts';
 import { openLines } from '../local/file-input.ts';
-import { asObject, type JsonObject, nodesOf, renamedKey } from './json-data.ts';
+import { asObject, type JsonObject, renamedKey, sourceNames } from './json-data.ts';
 
 export const SAMPLE_BYTES = 32 * 2 ** 20;
 const CHUNK_BYTES = 64 * 1024;
@@ -44,17 +44,19 @@ function readingPlan({ format, encoding, delimiter, decimalMark }: JsonObject): 
 export async function fieldsIn(sample: Sample, settings: JsonObject): Promise<string[]> {
   const source = readingPlan(settings);
   if (!source) return [];
+  const events: EventLine[] = [];
   try {
     const { csv, pieces } = await openLines(chunksOf(sample), source, sample.name);
+    const reader = new EventReader(source, csv);
     for await (const piece of pieces) {
-      const events = new EventReader(source, csv).read(piece).slice(0, EVENTS_SEARCHED_FOR_FIELDS);
-      return [...new Set(events.flatMap((event) => pathsIn(event.row() ?? {})))].slice(0, MOST_FIELDS);
+      events.push(...reader.read(piece).slice(0, EVENTS_SEARCHED_FOR_FIELDS));
+      if (events.length >= EVENTS_SEARCHED_FOR_FIELDS) break;
     }
   } catch (error) {
     // The preview says why the sample cannot be read.
     if (!(error instanceof TidemarkError)) throw error;
   }
-  return [];
+  return [...new Set(events.flatMap((event) => pathsIn(event.row() ?? {})))].slice(0, MOST_FIELDS);
 }
 
 /** Sample events by source, held in memory only. */
@@ -76,18 +78,16 @@ export class Samples {
     this.version++;
   }
 
-  /** A sample stays with its source through a rename. That of a removed source becomes the spare. */
+  /** A sample stays with its source through a rename. */
   follow(definition: JsonObject): void {
-    const [from, to] = renamedKey(this.nodes, asObject(definition.nodes)) ?? [];
+    const renamed = renamedKey(this.nodes, asObject(definition.nodes));
     this.nodes = asObject(definition.nodes);
-    const sources = nodesOf(definition).flatMap(([name, { type }]) => (type === 'source' ? name : []));
-    for (const [source, sample] of this.bySource) {
-      if (sources.includes(source)) continue;
-      this.bySource.delete(source);
-      if (source === from && to !== undefined) this.set(to, sample);
-      else this.spare = sample;
+    const moved = renamed && this.bySource.get(renamed[0]);
+    if (moved) {
+      this.bySource.delete(renamed[0]);
+      this.set(renamed[1], moved);
     }
-    const wanting = sources.find((source) => !this.bySource.has(source));
+    const wanting = sourceNames(definition).find((source) => !this.bySource.has(source));
     if (wanting === undefined || !this.spare) return;
     this.set(wanting, this.spare);
     this.spare = undefined;

@@ -7,7 +7,7 @@ import { FlowError, Report } from '../flow/problems.ts';
 import { plainData } from '../flow/schema/plain-data.ts';
 import type { FlowFile } from './flow-file.ts';
 import { jsonReply, type Listening, listen, RequestError, type Route, type Routes } from './http.ts';
-import { isObject, type JsonObject } from './json-data.ts';
+import { isObject, type JsonObject, sourceNames } from './json-data.ts';
 import { Live, type LiveTarget } from './live.ts';
 import { SAMPLE_BYTES, type Samples } from './samples.ts';
 import { tablePage } from './table.ts';
@@ -82,8 +82,9 @@ function designRoutes(workspace: Workspace): Record<string, Route> {
     'POST /api/sample': {
       accepts: { type: 'application/octet-stream', maxBytes: SAMPLE_BYTES },
       ...query(SAMPLE, ({ source, name }, bytes) => {
+        if (!sourceNames(file.current().definition).includes(source))
+          throw new RequestError(422, `The flow has no source "${source}".`);
         samples.set(source, { name, bytes });
-        samples.follow(file.current().definition);
       }),
     },
     'GET /api/preview': query(PREVIEW, async ({ replay }) => (await workspace.preview(replay)).view()),
@@ -101,7 +102,7 @@ function liveRoutes(live: Live, samples: Samples): Record<string, Route> {
     ),
     'GET /api/live/chart': query(CHART, ({ node, measure }) => live.session?.chart(node, measure) ?? { series: [] }),
     'POST /api/live/send': command(SEND, ({ seconds }) => live.send(samples, seconds)),
-    'POST /api/live/restart': command(NOTHING, () => live.stop()),
+    'POST /api/live/restart': command(NOTHING, () => live.restart()),
   };
 }
 
@@ -122,7 +123,7 @@ export async function startConsole({ file, samples, target, port = 0 }: ConsoleO
     async close() {
       await server.close();
       workspace.stop();
-      await live.stop();
+      await live.close();
     },
   };
 }

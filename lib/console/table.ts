@@ -31,7 +31,12 @@ export function tablePage(all: readonly TableRow[], wanted: number): TablePage {
       numeric.set(name, (numeric.get(name) ?? true) && (value === null || isNumeric(value)));
     }
   }
-  const columns = [...numeric].slice(0, MOST_COLUMNS).map(([name, numeric]) => ({ name, numeric }));
+  // The window's times are wide and repeat, so they go last.
+  const isWindowField = ([name]: [string, boolean]): number => Number(/^window[A-Z]/.test(name));
+  const columns = [...numeric]
+    .sort((a, b) => isWindowField(a) - isWindowField(b))
+    .slice(0, MOST_COLUMNS)
+    .map(([name, numeric]) => ({ name, numeric }));
   return {
     columns,
     total: all.length,

@@ -38,13 +38,14 @@ function laneOf(node: NodePlan, range: Range, anchor: number, status: FlowStatus
   if (!window || !next) return [];
   const alignment = alignmentOf(window);
   const watermark = status.watermark ?? -Infinity;
-  const begunBy = Math.min(range.to, Math.max(anchor, status.newestEventTime ?? anchor));
+  const begunBy = Math.max(anchor, status.newestEventTime ?? anchor);
   const windows: WindowLane['windows'] = [];
   for (let index = next.index - MOST_WINDOWS; index < next.index + MOST_WINDOWS; index++) {
     const [start, end] = [alignment.start(index), alignment.end(index)];
-    if (end <= Math.max(range.from, start, windows.at(-1)?.end ?? -Infinity) || start > begunBy) continue;
+    if (end <= Math.max(range.from, start, windows.at(-1)?.end ?? -Infinity) || start >= range.to) continue;
     const passed = end + node.latenessMs > watermark ? 'revisable' : 'closed';
-    windows.push({ start, end, state: end > watermark ? 'open' : passed });
+    const coming = start > begunBy ? 'upcoming' : 'open';
+    windows.push({ start, end, state: end > watermark ? coming : passed });
   }
   return [{ node: node.name, windows }];
 }
@@ -58,9 +59,9 @@ function rangeAround(plan: Plan, anchor: number, newest: number): Range {
   const plainStart = Math.floor(anchor / plainStep) * plainStep;
   const [last, next] = window ? new AlignedSlicing(window).endsAround(anchor) : [plainStart, plainStart + plainStep];
   const step = next - last;
-  const usual = Math.ceil(disorder / step) + 1;
+  const usual = Math.max(1, Math.ceil(disorder / step));
   const ahead = Math.min(Math.max(usual, Math.ceil((newest - next) / step)), usual + MOST_STEPS_AHEAD);
-  return { from: last - Math.max(2, Math.ceil(ahead / 2)) * step, to: next + ahead * step };
+  return { from: last - Math.ceil(ahead / 2) * step, to: next + ahead * step };
 }
 
 /** The windows around the watermark. Undefined until some event has given the flow a time. */

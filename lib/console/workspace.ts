@@ -75,7 +75,7 @@ export class Workspace {
     const previewInputs = JSON.stringify([previewProgram?.plan, this.samples.version, processes.version]);
     for (const [source, settings] of nodesOf(definition)) {
       const sample = this.samples.of(source);
-      if (!sample) continue;
+      if (!sample || settings.type !== 'source') continue;
       samples.push({ source, name: sample.name });
       sourceFields.set(source, await fieldsIn(sample, settings));
     }

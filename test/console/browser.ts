@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { chromium } from 'playwright-core';
+import { type Browser, chromium } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { buildConsole } from '../../scripts/build-console.mjs';
 
@@ -14,7 +14,7 @@ const executablePath =
     .flatMap((folder) => ['chromium', 'chromium-browser'].map((name) => join(folder, name)))
     .find(existsSync);
 
-let browser;
+let browser: Browser;
 
 export function describeInBrowser(name, tests) {
   if (!executablePath) {

@@ -41,6 +41,7 @@ function largeFlow() {
   return {
     deployment: { plan: compileFlow(parseFlowText(SHOP).definition) },
     status: async () => ({ ...counts, watermark, newestEventTime: watermark + HOUR, shards, heldBy }),
+    close() {},
     async *query() {
       for (let i = 0; i < 100_000; i++) {
         const row = { product: `p${99 - (i % 100)}`, total: i };
@@ -53,7 +54,7 @@ function largeFlow() {
 describeInBrowser('the page', () => {
   test('builds the three best sellers of each hour from an empty canvas, and runs it', async () => {
     const folder = folderWith({ 'orders.jsonl': ORDERS });
-    const { line: url } = await startCommand(['console', 'shop.yaml'], { cwd: folder });
+    const { line: url } = await startCommand(['console', 'shop.yaml'], folder);
     const page = await open(url);
 
     await drop(page, 'Source', 140);
@@ -88,7 +89,8 @@ describeInBrowser('the page', () => {
     expect(await suggestions(page, 'Order by 1 field')).not.toContain('price');
 
     await fieldOf(page, 'Order by 1 field').fill('totl');
-    await eventually(() => cardOf(page, 'topN').textContent()).toMatch(/Did you mean "total"\?.*Error/s);
+    await eventually(() => cardOf(page, 'topN').textContent()).toMatch(/"totl" is not a field.*Error/s);
+    expect(await page.getByRole('complementary').textContent()).toContain('Did you mean "total"?');
     await fieldOf(page, 'Order by 1 field').fill('total');
     const hours = [
       ['chair 250', 'desk 240', 'lamp 61'],
@@ -109,7 +111,7 @@ describeInBrowser('the page', () => {
       ...[...hours[1], ...hours[0]].map((row) => `final ${row}`),
     ]);
     await eventually(() => page.getByRole('region', { name: 'Timeline' }).textContent()).toMatch(
-      /The window 11:00:00 – 12:00:00 closes when.*Every shard is idle/,
+      /The window 11:00 – 12:00 closes when.*Every shard is idle/,
     );
 
     const printed = execFileSync(process.execPath, [CLI, 'run', 'shop.yaml', 'orders.jsonl'], { cwd: folder });
@@ -187,6 +189,7 @@ describeInBrowser('the page', () => {
     await fieldOf(page, 'Aggregates 1 field').fill('total');
     await fieldOf(page, 'Aggregates 1 at').pressSequentially('0.05');
     await press(page, 'Add to Rename');
+    await enter(page, 'Rename 1 name', 'value');
     await fieldOf(page, 'Rename 1').fill('low');
     await eventually(() => nodesIn(server)).toMatchObject({
       transform: { from: 'orders', set: { value: 'price * 2' } },

@@ -87,8 +87,9 @@ export async function serve(files = {}, { target = { kind: 'embedded', name: 'De
 }
 
 /** Starts a command that runs until stopped, and waits for its first line. */
-export async function startCommand(args, options) {
-  const child = spawn(process.execPath, [CLI, ...args], options);
+export async function startCommand(args, folder) {
+  const env = { ...process.env, TIDEMARK_HOME: join(folder, '.home') };
+  const child = spawn(process.execPath, [CLI, ...args], { cwd: folder, env });
   let errors = '';
   child.stderr.on('data', (chunk) => {
     errors += chunk;

@@ -1,10 +1,12 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
+import type { Client } from '../../client/index.ts';
 import { FlowFile } from '../../console/flow-file.ts';
-import { type JsonObject, nodesOf } from '../../console/json-data.ts';
+import { type JsonObject, sourceNames } from '../../console/json-data.ts';
 import type { LiveTarget } from '../../console/live.ts';
 import { SAMPLE_BYTES, type Sample, Samples } from '../../console/samples.ts';
 import { startConsole } from '../../console/server.ts';
+import { TidemarkError } from '../../core/errors.ts';
 import { isFlowModule, readFlowText } from '../../flow/load.ts';
 import { interruption } from '../interruption.ts';
 import { note, say } from '../output/terminal.ts';
@@ -30,7 +32,7 @@ function readSample(path: string): Sample {
 
 /** Unlike the files of a run, these may come before the flow is valid or has a source. */
 function readSamples(definition: JsonObject, args: string[]): Samples {
-  const sources = nodesOf(definition).flatMap(([name, { type }]) => (type === 'source' ? name : []));
+  const sources = sourceNames(definition);
   const files = args.map((arg) => ({ arg, source: sources.find((name) => arg.startsWith(`${name}=`)) }));
   const [unnamed, another] = files.filter(({ source }) => source === undefined);
   if (another || (unnamed && sources.length > 1)) {
@@ -46,11 +48,16 @@ async function liveTarget({ name }: JsonObject, options: ConsoleOptions): Promis
   if ([attach, shards, stack].filter((option) => option !== undefined).length > 1) {
     throw new UsageError('Give only one of --shards, --attach and --stack: each says what the Live view watches.');
   }
-  if (!attach && (stack ?? profile ?? region) === undefined) {
-    return { kind: 'embedded', name: 'Embedded dev', shards: shards ?? DEFAULT_SHARDS };
+  const flow = typeof name === 'string' ? name : undefined;
+  const find = (): Promise<Client> => connectTarget({ stack, profile, region, flow });
+  if ((stack ?? profile ?? region) !== undefined)
+    return { kind: 'stack', name: `Stack ${stack}`, client: await find() };
+  try {
+    if (attach || (flow && !shards)) return { kind: 'dev', name: 'Running dev', client: await find(), find };
+  } catch (error) {
+    if (attach || !(error instanceof TidemarkError)) throw error;
   }
-  const client = await connectTarget({ stack, profile, region, flow: typeof name === 'string' ? name : undefined });
-  return attach ? { kind: 'dev', name: 'Running dev', client } : { kind: 'stack', name: `Stack ${stack}`, client };
+  return { kind: 'embedded', name: 'Embedded dev', shards: shards ?? DEFAULT_SHARDS };
 }
 
 export async function consoleCommand(flowPath: string, options: ConsoleOptions): Promise<number> {
@@ -61,15 +68,11 @@ export async function consoleCommand(flowPath: string, options: ConsoleOptions):
   const { definition } = file.current();
   const samples = readSamples(definition, options.sample ?? []);
   const target = await liveTarget(definition, options);
-  try {
-    const server = await startConsole({ file, samples, target, port: options.port });
-    const interrupted = interruption();
-    say(server.url);
-    note(`Open that address to work on ${flowPath}. Ctrl-C stops.`);
-    await interrupted;
-    await server.close();
-    return 0;
-  } finally {
-    if ('client' in target) target.client.close();
-  }
+  const server = await startConsole({ file, samples, target, port: options.port });
+  const interrupted = interruption();
+  say(server.url);
+  note(`Open that address to work on ${flowPath}. Live view: ${target.name}. Ctrl-C stops.`);
+  await interrupted;
+  await server.close();
+  return 0;
 }

@@ -11,6 +11,8 @@ type Screen = 'design' | 'live';
 const store = new FlowStore();
 store.watch();
 
+addEventListener('focusout', () => store.endGesture());
+
 addEventListener('beforeunload', (event) => {
   if (store.state.draft) event.preventDefault();
 });

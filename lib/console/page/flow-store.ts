@@ -42,8 +42,12 @@ export class FlowStore {
     this.saveTimer = setTimeout(() => this.enqueue(() => this.save()), field ? TYPING_PAUSE_MS : 0);
   };
 
-  travel(direction: 'undo' | 'redo'): void {
+  endGesture(): void {
     this.gesture.field = undefined;
+  }
+
+  travel(direction: 'undo' | 'redo'): void {
+    this.endGesture();
     this.enqueue(async () => {
       await this.save();
       // Undoing an edit that could not be saved is forgetting it.

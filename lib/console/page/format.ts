@@ -34,7 +34,8 @@ export function date(time: number): string {
 export function clock(time: number, span: number): string {
   const day = date(time);
   const hours = isoTime(time).slice(day.length + 1, -1);
-  if (span > 30 * DAY) return day;
+  if (span > DAY && time % DAY === 0) return day;
   if (span > DAY) return `${day.slice(-5)} ${hours.slice(0, 5)}`;
+  if (span > 5 * MINUTE && time % MINUTE === 0) return hours.slice(0, 5);
   return span > 10 * SECOND ? hours.slice(0, 8) : hours;
 }

@@ -60,9 +60,9 @@ export function NodeCard({ id, data }: NodeProps<CardNode>): ReactElement {
       <div className="card-title">
         <Icon name={words(settings.type)} />
         <strong>{id}</strong>
-        <span className="faint">{words(settings.type)}</span>
+        {id !== settings.type && <span className="faint">{words(settings.type)}</span>}
       </div>
-      <p title={text}>{text}</p>
+      <p title={text}>{text.split('\n')[0]}</p>
       <div className="card-foot">
         <StateBadge state={state} />
         {rows !== undefined && <span className="faint">{plural(rows, 'row')}</span>}

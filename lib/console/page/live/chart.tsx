@@ -45,7 +45,10 @@ function draw(host: HTMLElement, chart: ChartView, onHover: (index: number | und
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, points: { show: false } },
     padding: [10, 28, 0, 0],
-    scales: { x: { range: (_plot, least, most) => [least - span / 30, most + span / 30] } },
+    scales: {
+      x: { range: (_plot, least, most) => [least - span / 30, most + span / 30] },
+      y: { range: (_plot, least, most) => uPlot.rangeNum(Math.min(0, least), Math.max(0, most), 0.1, true) },
+    },
     axes: [
       { ...axis, size: 26, space: 84, values: (_plot, times) => times.map((time) => clock(time, span)) },
       { ...axis, size: 52, values: (_plot, values) => values.map(compact.format) },

@@ -21,22 +21,19 @@ function whatHolds(running: RunningView): string {
   const { heldBy } = status;
   if (!status.events && heldBy?.why !== 'unreachable') return 'Send events to start it.';
   if (!heldBy) {
-    if (!status.quiet) return '';
+    if (!status.quiet) return 'No shard is holding the watermark back.';
     return sources.every((source) => source.advance)
-      ? 'Every shard is idle, so it follows the clock.'
-      : 'Every shard is idle, so it stays put. Open windows have provisional rows until newer events come.';
+      ? 'Every shard is idle, so the watermark follows the clock.'
+      : 'Every shard is idle, so the watermark stays put. Open windows have provisional rows until newer events come.';
   }
   const name = shardName(running, heldBy);
   const source = sources.find((candidate) => candidate.name === heldBy.source);
-  const idle = `It counts as idle after ${duration(source?.idleAfterMs ?? 0)} without events.`;
+  const idle = `A shard is idle, and holds nothing back, after ${duration(source?.idleAfterMs ?? 0)} without events.`;
   return {
-    slowest:
-      status.shards.length > 1
-        ? `It follows the slowest active shard, which is ${name}.`
-        : 'Only newer events can move it.',
-    silent: `It waits for ${name}, which has sent nothing yet. ${idle}`,
-    unread: `It waits for ${name}, which has records that are not read yet.`,
-    unreachable: `It waits because Kinesis is not answering about ${name}.`,
+    slowest: `The watermark follows ${status.shards.length > 1 ? 'the slowest active shard, ' : ''}${name}. ${idle}`,
+    silent: `The watermark waits for ${name}, which has sent nothing yet. ${idle}`,
+    unread: `The watermark waits for ${name}, which has records that are not read yet.`,
+    unreachable: `The watermark waits because Kinesis is not answering about ${name}.`,
   }[heldBy.why];
 }
 

@@ -78,8 +78,8 @@ function Windows({ lane, scale }: { lane: WindowLane; scale: Scale }): ReactElem
   );
 }
 
-function holds({ status: { heldBy } }: RunningView, shard: ShardStatus): boolean {
-  return heldBy?.source === shard.source && heldBy.shard === shard.shard;
+function holds({ status: { heldBy, events } }: RunningView, shard: ShardStatus): boolean {
+  return events > 0 && heldBy?.source === shard.source && heldBy.shard === shard.shard;
 }
 
 function Shard({ running, shard, scale }: { running: RunningView; shard: ShardStatus; scale: Scale }): ReactElement {
@@ -167,10 +167,10 @@ export function Timeline({ running }: { running: RunningView }): ReactElement {
           <i className="key-progress" /> a shard’s own watermark
         </span>
         <span>
-          <i className="key-allowance" /> outOfOrderness behind its newest event
+          <i className="key-allowance" /> the wait for out-of-order events, up to its newest
         </span>
         <span>
-          <i className="key-water" /> passed: an event for a window that ended here is late
+          <i className="key-water" /> behind the flow’s watermark, where windows close
         </span>
         <span className="end">
           {plural(status.shards.length, 'shard')}, {count(idle)} idle
