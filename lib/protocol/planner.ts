@@ -8,6 +8,7 @@ import { changesRows, type Machine } from './machine.ts';
 import type { Runtime, Streams } from './ports.ts';
 import { inquire } from './quiet-shards.ts';
 import { type ReadEntry, type ReadingRules, readOn } from './reader.ts';
+import { RetentionCheck } from './retention.ts';
 import { ShardList } from './shard-list.ts';
 import { laneOf, type ShardName } from './shard-log.ts';
 import { nextWatermark } from './watermark.ts';
@@ -45,12 +46,12 @@ export class Planner {
     // Taken before Kinesis is asked anything: a record that it does not show arrives after this.
     const now = runtime.now();
     const roster = await this.shards.refresh(previous, startedAt, now);
-    const { cursors, sources, partialBefore } = roster;
+    const { cursors, sources } = roster;
     const before = new Map(previous?.cursors.map((cursor) => [laneOf(cursor), cursor]));
     const isHeld = previous?.heldBy?.why === 'unread' || previous?.heldBy?.why === 'unreachable';
     const rules: ReadingRules = {
       now,
-      retentionOf: (source) => this.shards.retentionOf(source),
+      retention: new RetentionCheck((source) => this.shards.retentionOf(source), startedAt),
       crowded: this.isCrowded(machine),
       heldAt: isHeld
         ? Math.max(previous.watermark, before.get(laneOf(previous.heldBy as ShardName))?.entry.floor ?? -Infinity)
@@ -70,7 +71,7 @@ export class Planner {
       newest,
       events,
       kept: { ...machine.kept },
-      partialBefore,
+      partialBefore: Math.max(roster.partialBefore, rules.retention.missedBefore),
       planDigest,
       sources,
       cursors,

@@ -4,7 +4,7 @@ import { nodeNamed, type Plan, type SourcePlan } from '../flow/plan.ts';
 import { type Cursor, holdsWatermark, type Step } from './journal.ts';
 import type { Shelf } from './log.ts';
 import type { Probe, Runtime, Streams } from './ports.ts';
-import { advanceCursor, CALLS_AT_ONCE, checkRetention, type ReadingRules } from './reader.ts';
+import { advanceCursor, CALLS_AT_ONCE, type ReadingRules } from './reader.ts';
 import type { Roster } from './shard-list.ts';
 import { type Entry, shardLog } from './shard-log.ts';
 
@@ -58,7 +58,12 @@ async function examine(inquiry: Inquiry, cursor: Cursor, findings: Findings): Pr
   if (holdsWatermark(cursor) && !isQuiet) findings.nextAt = Math.min(findings.nextAt, quietAt);
   if (holdsWatermark(cursor) && !isQuiet && !isClosed && !needsHeartbeat) return undefined;
 
-  checkRetention(cursor, now, rules.retentionOf(cursor.source));
+  const hasLapsed = rules.retention.lookAt(cursor, now);
+  if (hasLapsed && listing && isClosed === undefined) {
+    // It was closed, and Kinesis has dropped it with whatever it held.
+    cursor.state = 'ended';
+    return 'ended';
+  }
   const { source, shard, entry, readUpTo } = cursor;
   const probe = listing
     ? await streams.probe(source, shard, entry.sequence ?? undefined, readUpTo).catch((): Probe => 'unknown')

@@ -1,9 +1,9 @@
 import FlatQueue from 'flatqueue';
 import pMap from 'p-map';
-import { FlowStoppedError } from '../core/errors.ts';
-import { isoTime, MINUTE } from '../core/time.ts';
+import { MINUTE } from '../core/time.ts';
 import { type Cursor, holdsWatermark, type Step } from './journal.ts';
 import { expired, type Logged, type Shelf } from './log.ts';
+import type { RetentionCheck } from './retention.ts';
 import { type Entry, laneOf, shardLog } from './shard-log.ts';
 
 export const CALLS_AT_ONCE = 32;
@@ -33,7 +33,7 @@ export interface Reading {
 
 export interface ReadingRules {
   now: number;
-  retentionOf(source: string): number;
+  retention: RetentionCheck;
   /** Memory is short: read no shard that is ahead of the slowest, or of `heldAt`. */
   crowded: boolean;
   heldAt: number;
@@ -107,23 +107,13 @@ export async function readOn(shelf: Shelf, cursors: Cursor[], rules: ReadingRule
   return { entries: await opened(feeds), behind, truncated: budget <= 0 && behind.size > 0 };
 }
 
-/** Stops the flow if a record could have left the stream between the last look at a shard and this one. */
-export function checkRetention(cursor: Cursor, lookedAt: number, retentionMs: number): void {
-  if (cursor.readUpTo >= lookedAt - retentionMs) return;
-  throw new FlowStoppedError(
-    'records-expired',
-    `${laneOf(cursor)} was not read from ${isoTime(cursor.readUpTo)} to ${isoTime(lookedAt)}, longer than its stream ` +
-      "keeps records, so some may have expired unread. Raise the flow's version to start again from what it still holds.",
-  );
-}
-
 export function advanceCursor(
   cursor: Cursor,
   { index, header: entry, writtenAt, size }: Omit<Logged<Entry>, 'payload'>,
-  { now, retentionOf }: Pick<ReadingRules, 'now' | 'retentionOf'>,
+  { now, retention }: ReadingRules,
 ): void {
   if (entry.sequence !== cursor.entry.sequence) {
-    checkRetention(cursor, writtenAt, retentionOf(cursor.source));
+    retention.lookAt(cursor, writtenAt);
     cursor.readUpTo = Math.max(cursor.readUpTo, entry.arrival);
     cursor.waitingSince = null;
   }

@@ -238,6 +238,10 @@ describe.each([
       ]);
     });
 
+    test('nothing is known of a shard that is not listed', async () => {
+      expect(await probe(7)).toBe('unknown');
+    });
+
     test('closed shards stay listed beside their children, and end once they are read', async () => {
       const last = await ports.put(shardId(0));
       await ports.merge(shardId(0), shardId(1));

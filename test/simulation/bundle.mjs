@@ -21,7 +21,7 @@ export async function runBundled(args, { entry = 'main.ts', plugins = [], stdio 
       },
       plugins,
     });
-    return spawnSync(process.execPath, [outfile, ...args], { stdio, encoding: 'utf8' });
+    return spawnSync(process.execPath, ['--max-semi-space-size=64', outfile, ...args], { stdio, encoding: 'utf8' });
   } finally {
     rmSync(folder, { recursive: true });
   }

@@ -10,6 +10,8 @@ export class InjectedError extends Error {}
 export interface Sandbox {
   skew: number;
   crashed: boolean;
+  /** Ends the invocation that is running, whichever one's work crashed. */
+  onCrash(): void;
 }
 
 /** One call of a function: its clock, and the unreliable network between it and the services. */
@@ -22,7 +24,6 @@ export class Invocation implements Runtime {
     readonly world: World,
     readonly name: string,
     private readonly sandbox: Sandbox,
-    private readonly onCrash: () => void,
     /** No fault strikes it. */
     private readonly lucky: boolean,
   ) {
@@ -73,7 +74,7 @@ export class Invocation implements Runtime {
     if (this.sandbox.crashed) return;
     this.sandbox.crashed = true;
     this.world.log(() => `${this.name} crashed`);
-    this.onCrash();
+    this.sandbox.onCrash();
   }
 
   private latency(): number {

@@ -30,13 +30,8 @@ class Pool<Code> {
     const { world } = this;
     return new Promise((resolve) => {
       const instance = this.instance();
-      const invocation = new Invocation(
-        world,
-        `${this.name}${this.calls++}`,
-        instance,
-        () => resolve(undefined),
-        lucky,
-      );
+      const invocation = new Invocation(world, `${this.name}${this.calls++}`, instance, lucky);
+      instance.onCrash = () => resolve(undefined);
       instance.invocation = invocation;
       let running = true;
       world.scheduler.after(invocation.remainingMs(), () => {

@@ -1,19 +1,11 @@
 import { gzipSync } from 'node:zlib';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { LIMITS } from '../../lib/core/limits.ts';
 import { shardId } from '../../lib/local/memory/kinesis.ts';
 import { MemoryResults } from '../../lib/local/memory/results.ts';
 import { MAX_BODY_BYTES } from '../../lib/protocol/ports.ts';
-import { Random } from '../model/random.ts';
-import { counting, Deployment, SOURCE, T0 } from './deployment.ts';
-
-const random = new Random(1);
-
-/** Text that does not compress. */
-const noise = (length) =>
-  Buffer.from(Uint8Array.from({ length }, () => random.int(0, 255)))
-    .toString('base64')
-    .slice(0, length);
+import { counting, Deployment } from './deployment.ts';
+import { noise } from './noise.ts';
 
 async function closeWindows(flow, time = 100) {
   flow.at(time).send(0, time);
@@ -144,84 +136,4 @@ test('a gzip bomb is rejected whole, and its neighbours count', async () => {
   await closeWindows(flow);
   expect(flow.counts()).toEqual(['0-10: 2 watermark']);
   expect(flow.ports.kept.events('rejected').map(({ bytes }) => bomb.equals(bytes))).toEqual([true]);
-});
-
-test('a day of backlog, with one shard far ahead, is read in bounded steps and nothing is late', async () => {
-  const stepBytes = 20_000;
-  const flow = new Deployment(counting({ window: { type: 'tumbling', size: '1h' }, groupBy: ['k'] }), {
-    shards: 3,
-    settings: { stepBytes, entryBytes: 4000 },
-  });
-  for (let time = 0; time < 86_400; time += 60) {
-    for (const shard of [0, 1, 2]) flow.at(time).send(shard, { k: shard, ts: time, pad: noise(60) });
-  }
-  const { state } = flow.ports;
-  const [after, putIfAbsent] = [state.after.bind(state), state.putIfAbsent.bind(state)];
-  let [read, mostRead] = [0, 0];
-  vi.spyOn(state, 'after').mockImplementation(async (...args) => {
-    const page = await after(...args);
-    read += page.items.reduce((sum, { body }) => sum + body.length, 0);
-    mostRead = Math.max(mostRead, read);
-    return page;
-  });
-  vi.spyOn(state, 'putIfAbsent').mockImplementation((item) => {
-    read = 0;
-    return putIfAbsent(item);
-  });
-
-  await flow.ingest(0);
-  await flow.wait(3);
-  for (let batch = 0; batch < 15; batch++) {
-    for (const shard of [1, 2]) await flow.deliver(shardId(shard), { limit: 100 });
-    await flow.wait(1);
-  }
-  await flow.wait(3);
-  expect(flow.rows().map(({ n }) => n)).toEqual(Array(72).fill(60));
-  expect(flow.ports.kept.events()).toEqual([]);
-  expect(mostRead).toBeLessThan(4 * stepBytes);
-});
-
-/** The bytes that the state table holds after each stretch of steady traffic, with expired items deleted. */
-async function storedBytes(nodes, eventAt) {
-  const flow = new Deployment(nodes, {
-    settings: { stateTtlMs: 8 * 3_600_000, heartbeatMs: 1_800_000, snapshotAgeMs: 3_600_000, snapshotMinBytes: 1 },
-  });
-  const sizes = [];
-  for (let turn = 1; turn <= 600; turn++) {
-    const time = turn * 300;
-    flow.at(time).send(0, ...[0, 1, 2, 3].map((i) => ({ ts: time, ...eventAt(4 * turn + i) })));
-    await flow.process();
-    flow.ports.state.expire(flow.ports.now);
-    if (turn % 200 === 0) sizes.push(flow.ports.state.items().reduce((sum, { body }) => sum + body.length, 0));
-    if (turn % 50 === 0) flow.deploy();
-  }
-  return { flow, sizes };
-}
-
-test('a session that never ends takes constant room', async () => {
-  const { flow, sizes } = await storedBytes(counting({ window: { type: 'session', gap: '10m' } }), () => ({}));
-  expect(sizes[2]).toBeLessThan(1.2 * sizes[0]);
-  await flow.wait(2);
-  expect(flow.ports.results.rows()).toMatchObject([
-    { window: { start: T0 + 300_000 }, row: { n: 2400 }, firedBy: 'idle' },
-  ]);
-});
-
-const lenient = { size: '10m', allowedLateness: '10m' };
-
-test.each([
-  ['rolling windows', counting({ groupBy: ['k'], window: { type: 'rolling', every: '5m', ...lenient } }).counts],
-  ['early rows', counting({ groupBy: ['k'], window: { type: 'tumbling', size: '20m', early: '1m' } }).counts],
-  ['distinct values', counting({ aggregates: { kinds: { countDistinct: 'k' } } }).counts],
-  ['sessions', counting({ groupBy: ['k'], window: { type: 'session', gap: '10m', allowedLateness: '10m' } }).counts],
-  ['top-n', { type: 'topN', groupBy: ['k'], n: 1, orderBy: [{ asc: 'id' }], window: { type: 'tumbling', ...lenient } }],
-  ['dedupe', { type: 'dedupe', by: ['k'], within: '10m' }],
-  ['sort', { type: 'sort' }],
-  ['process', { type: 'process', groupBy: ['k'], module: './numbering-10m.ts' }],
-])('stored state of %s does not grow with keys that come and go', async (_, node) => {
-  const { sizes } = await storedBytes({ events: SOURCE, node: { ...node, from: 'events' } }, (id) => ({
-    id,
-    k: noise(40),
-  }));
-  expect(sizes[2]).toBeLessThan(1.2 * sizes[0]);
 });

@@ -1,6 +1,7 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { FlowStoppedError } from '../../lib/core/errors.ts';
 import { DAY } from '../../lib/core/time.ts';
+import { shardId } from '../../lib/local/memory/kinesis.ts';
 import { MemoryResults } from '../../lib/local/memory/results.ts';
 import { checkDeployable } from '../../lib/protocol/guard.ts';
 import { programOfNodes } from '../model/program.ts';
@@ -134,6 +135,30 @@ test('only windows whose start the stream no longer held are partial', async () 
   flow.deploy();
   await flow.wait(2);
   expect(flow.counts().at(-1)).toBe('129600-172800: 4 idle');
+});
+
+test('a flow that is slow to start on an old stream marks more windows partial, and does not stop', async () => {
+  const flow = new Deployment(counting({ window: { type: 'tumbling', size: '10m' } }), { shards: 2, retentionMs: DAY });
+  for (let time = 30; time < 2 * 86_400; time += 60) flow.at(time).send(0, time);
+  const crossingSilence = vi.spyOn(flow.ports.streams, 'probe').mockResolvedValue('unknown');
+  await flow.at(2 * 86_400).fire();
+  await flow.wait(25);
+  crossingSilence.mockRestore();
+  await flow.process();
+  await flow.wait(2);
+  expect(flow.counts().slice(0, 2)).toEqual(['87600-88200: 5 watermark partial', '88200-88800: 10 watermark']);
+});
+
+test('a closed shard that expires unread while the flow starts does not hold it up', async () => {
+  const flow = new Deployment(counting({ window: { type: 'tumbling', size: '1h' } }), { retentionMs: DAY });
+  flow.at(100).send(0, 100);
+  flow.stream.split(shardId(0));
+  for (const time of [3000, 4000, 8000]) flow.at(time).send(1, time);
+  await flow.at(86_400).fire();
+  await flow.wait(10);
+  await flow.process();
+  await flow.wait(2);
+  expect(flow.counts()).toEqual(['0-3600: 1 watermark partial', '3600-7200: 1 watermark', '7200-10800: 1 idle']);
 });
 
 test('old events on a young stream make no partial window', async () => {

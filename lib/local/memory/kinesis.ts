@@ -75,7 +75,9 @@ export class MemoryStream {
 
   probe(shard: string, sequence: string | undefined): Probe {
     if (this.read(shard, sequence, 1).length) return 'waiting';
-    return this.open().some(({ id }) => id === shard) ? 'empty' : 'ended';
+    const found = this.all.find(({ id }) => id === shard);
+    if (!found) return 'unknown';
+    return found.closedAt === undefined ? 'empty' : 'ended';
   }
 
   split(shard: string): [string, string] {
