@@ -1,9 +1,10 @@
 import { type ClientOptions, dynamoClient, kinesisClient } from '../aws/clients.ts';
+import { messageOf, TidemarkError } from '../core/errors.ts';
 import { SECOND } from '../core/time.ts';
 import type { Row } from '../core/values.ts';
 import { type AwsClients, Client } from './client.ts';
 import { type DevInfo, findDev } from './dev-info.ts';
-import { InvalidRequestError } from './errors.ts';
+import { ConnectError, InvalidRequestError } from './errors.ts';
 
 /** Long, because a PutRecords that is tried again after a timeout may store its records twice. */
 const TIMEOUT_MS = 60 * SECOND;
@@ -49,7 +50,13 @@ export async function connect<Rows = Record<string, Row>>(target: StackTarget | 
   }
   if (dev || !stack) throw new InvalidRequestError('Connect either to { stack: NAME } or to { dev: true }.');
   const { findDeployment } = await import('../aws/stack-lookup.ts');
-  const deployment = await findDeployment(stack, flow, options);
+  const deployment = await findDeployment(stack, flow, options).catch((cause: unknown) => {
+    if (cause instanceof TidemarkError) throw cause;
+    const reason = messageOf(cause).replace(/\.$/, '');
+    throw new ConnectError(`Stack "${stack}" cannot be looked up: ${reason}. Check the AWS region and profile.`, {
+      cause,
+    });
+  });
   const patient = { timeoutMs: TIMEOUT_MS, ...options };
   return new Client(deployment, { kinesis: kinesisClient(patient), dynamodb: dynamoClient(patient) });
 }

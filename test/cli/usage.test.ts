@@ -78,3 +78,9 @@ test('AWS is asked only when a stack is named, in the region given', async () =>
   expect(signatures).toEqual([expect.stringContaining('/eu-west-1/cloudformation/')]);
   aws.close();
 });
+
+test('a missing region is explained without a stack trace', async () => {
+  const env = { AWS_REGION: undefined, AWS_DEFAULT_REGION: undefined, AWS_CONFIG_FILE: work.write('config', '') };
+  const stderr = 'Stack "Shop" cannot be looked up: Region is missing. Check the AWS region and profile.\n';
+  expect(await work.run(['status', '--stack', 'Shop'], '', env)).toEqual({ code: 1, stdout: '', stderr });
+});
