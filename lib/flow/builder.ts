@@ -42,7 +42,7 @@ export type EventOf<Built extends AnyFlow, Source extends keyof EventsOf<Built>>
 type None = Record<never, never>;
 type With<Rows, Name extends string, R> = Simplify<Rows & { [Node in Name]: R }>;
 type SourceRow<Event, Fields> = [Event] extends [never] ? Declared<Fields> : Converted<Event, Fields>;
-type Unused<Rows, Name> = Name extends keyof Rows ? never : Name;
+type Unused<Rows, Name> = Name extends keyof Rows ? 'a name that no other node has' : Name;
 
 /** Each method takes a node's name and its settings as a flow file has them, and gives a new flow with that node. */
 export class Flow<Rows extends object = None, Events extends object = None> implements AnyFlow {
@@ -61,7 +61,7 @@ export class Flow<Rows extends object = None, Events extends object = None> impl
     const Rename extends Renames = None,
     const Remove extends string = never,
   >(
-    name: Name & Unused<Rows, Name>,
+    name: Unused<Rows, Name>,
     settings: {
       event?: EventType<Event>;
       fields?: Fields & NoInfer<Only<Fields, [Event] extends [never] ? string : Path<Event>>>;
@@ -82,7 +82,7 @@ export class Flow<Rows extends object = None, Events extends object = None> impl
     const Rename extends Renames = None,
     const Remove extends string = never,
   >(
-    name: Name & Unused<Rows, Name>,
+    name: Unused<Rows, Name>,
     settings: { from: From; where: Checked<Rows[From], Where> } & Reshaping<Rows[From], Rename, Remove>,
   ): Flow<With<Rows, Name, Reshaped<Rows[From], Rename, Remove>>, Events> {
     return this.add(name, 'filter', settings);
@@ -95,7 +95,7 @@ export class Flow<Rows extends object = None, Events extends object = None> impl
     const Rename extends Renames = None,
     const Remove extends string = never,
   >(
-    name: Name & Unused<Rows, Name>,
+    name: Unused<Rows, Name>,
     settings: {
       from: From;
       set: { [Field in keyof Set]: Checked<Rows[From], Set[Field]> };
@@ -110,7 +110,7 @@ export class Flow<Rows extends object = None, Events extends object = None> impl
     const Rename extends Renames = None,
     const Remove extends string = never,
   >(
-    name: Name & Unused<Rows, Name>,
+    name: Unused<Rows, Name>,
     settings: {
       from: From;
       by: readonly NoInfer<Path<Rows[From]>>[];
@@ -128,7 +128,7 @@ export class Flow<Rows extends object = None, Events extends object = None> impl
     const Rename extends Renames = None,
     const Remove extends string = never,
   >(
-    name: Name & Unused<Rows, Name>,
+    name: Unused<Rows, Name>,
     settings: {
       from: From;
       window?: WindowOptions;
@@ -145,7 +145,7 @@ export class Flow<Rows extends object = None, Events extends object = None> impl
     const Rename extends Renames = None,
     const Remove extends string = never,
   >(
-    name: Name & Unused<Rows, Name>,
+    name: Unused<Rows, Name>,
     settings: {
       from: From;
       window?: WindowOptions;
@@ -166,7 +166,7 @@ export class Flow<Rows extends object = None, Events extends object = None> impl
     const Rename extends Renames = None,
     const Remove extends string = never,
   >(
-    name: Name & Unused<Rows, Name>,
+    name: Unused<Rows, Name>,
     settings: {
       from: readonly [Left, Right];
       window?: WindowOptions;
@@ -183,7 +183,7 @@ export class Flow<Rows extends object = None, Events extends object = None> impl
     const Rename extends Renames = None,
     const Remove extends string = never,
   >(
-    name: Name & Unused<Rows, Name>,
+    name: Unused<Rows, Name>,
     settings: { from: From } & Reshaping<Rows[From], Rename, Remove>,
   ): Flow<With<Rows, Name, Reshaped<Rows[From], Rename, Remove>>, Events> {
     return this.add(name, 'sort', settings);
@@ -199,7 +199,7 @@ export class Flow<Rows extends object = None, Events extends object = None> impl
     const Rename extends Renames = None,
     const Remove extends string = never,
   >(
-    name: Name & Unused<Rows, Name>,
+    name: Unused<Rows, Name>,
     settings: {
       from: From;
       groupBy?: readonly NoInfer<Path<Rows[From]>>[];

@@ -9,6 +9,7 @@ import {
   isSeq,
   LineCounter,
   type Node,
+  type Pair,
   parseDocument,
   type YAMLError,
   type YAMLMap,
@@ -45,9 +46,21 @@ const SYNTAX_FIXES: Partial<Record<YAMLError['code'], string>> = {
   BAD_SCALAR_START: QUOTE_IT,
 };
 
-function syntaxFault({ code, pos, message }: YAMLError): Fault {
-  const text = code === 'MULTIPLE_DOCS' ? 'the file holds several documents' : message.slice(0, 200);
-  return { offset: pos[0], message: text, fix: SYNTAX_FIXES[code] ?? 'Check the brackets, quotes and commas here.' };
+/** What text picks up when it is copied from a page, by how it shows in the line. */
+const PASTING_FIXES: [RegExp, string][] = [
+  [/^```/, 'Remove the Markdown fence.'],
+  [/^\s*\/[/*]/, 'Remove the comment. Only YAML has comments, which start with #.'],
+  [/\u00a0/, 'Replace the no-break spaces in this line with plain ones.'],
+];
+
+function syntaxFault({ code, pos: [offset], message }: YAMLError, text: string): Fault {
+  const [line] = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1);
+  const fix = PASTING_FIXES.find(([sign]) => sign.test(line))?.[1] ?? SYNTAX_FIXES[code];
+  return {
+    offset,
+    message: code === 'MULTIPLE_DOCS' ? 'the file holds several documents' : message.slice(0, 200),
+    fix: fix ?? 'Check the brackets, quotes and commas here.',
+  };
 }
 
 const offsetOf = (node: unknown): number | undefined => (isNode(node) ? node.range?.[0] : undefined);
@@ -104,17 +117,25 @@ function structureFaults(document: Document): Fault[] {
   return faults;
 }
 
-/** Where the deepest part of the path that is in the file starts. */
-function offsetAt(document: Document, path: SettingPath): number {
-  let node: unknown = document.contents;
-  let offset = offsetOf(node) ?? 0;
-  for (const step of path) {
-    const pair = isMap(node) ? node.items.find(({ key }) => keyName(key) === step) : undefined;
-    const item = isSeq<Node>(node) && typeof step === 'number' ? node.items[step] : undefined;
-    offset = offsetOf(pair?.key ?? item) ?? offset;
-    node = pair?.value ?? item;
-  }
-  return offset;
+/** Gives where the deepest part of a path that is in the file starts. */
+function offsetFinder(document: Document): (path: SettingPath) => number {
+  const indexed = new Map<YAMLMap, Map<string, Pair>>();
+  const pairsOf = (map: YAMLMap): Map<string, Pair> => {
+    const pairs = indexed.get(map) ?? new Map(map.items.map((pair) => [keyName(pair.key), pair]));
+    indexed.set(map, pairs);
+    return pairs;
+  };
+  return (path) => {
+    let node: unknown = document.contents;
+    let offset = offsetOf(node) ?? 0;
+    for (const step of path) {
+      const pair = isMap(node) ? pairsOf(node).get(`${step}`) : undefined;
+      const item = isSeq<Node>(node) && typeof step === 'number' ? node.items[step] : undefined;
+      offset = offsetOf(pair?.key ?? item) ?? offset;
+      node = pair?.value ?? item;
+    }
+    return offset;
+  };
 }
 
 /** Reads YAML, and JSON, which is YAML too. */
@@ -132,15 +153,16 @@ export function parseFlowText(text: string, file?: string): FlowDocument {
     const { line, col } = lineCounter.linePos(offset);
     return { ...(file && { file }), line: Math.max(line, 1), column: Math.max(col, 1) };
   };
+  const offsetAt = offsetFinder(document);
   const locate = (problems: Problem[]): Problem[] =>
     problems
-      .map((problem) => ({ problem, offset: offsetAt(document, problem.path) }))
+      .map((problem) => ({ problem, offset: offsetAt(problem.path) }))
       .sort((a, b) => a.offset - b.offset)
       .map(({ problem, offset }) => (problem.file ? problem : { ...problem, ...position(offset) }));
 
   // What follows the first syntax error is mostly its echo.
   const syntax = [...document.errors, ...document.warnings].sort((a, b) => a.pos[0] - b.pos[0]).slice(0, 1);
-  const faults = syntax.length ? syntax.map(syntaxFault) : structureFaults(document);
+  const faults = syntax.length ? syntax.map((error) => syntaxFault(error, text)) : structureFaults(document);
   if (tooLong) faults.push({ offset: 0, message: `the flow is over ${FLOW_LIMITS.fileBytes} characters long` });
   let definition: unknown;
   try {

@@ -24,6 +24,8 @@ export class FlowError extends TidemarkError {
   }
 }
 
+const ENOUGH_PROBLEMS = 100;
+
 /** Collects the problems of one place in a flow. */
 export class Report {
   constructor(
@@ -33,6 +35,11 @@ export class Report {
 
   at(...steps: SettingPath): Report {
     return new Report(this.problems, [...this.path, ...steps]);
+  }
+
+  /** Past this many problems, finding fixes for more is not worth its time. */
+  get isFull(): boolean {
+    return this.problems.length >= ENOUGH_PROBLEMS;
   }
 
   /** Returns undefined, so that a check can report and give up in one statement. */
@@ -65,5 +72,6 @@ function formatProblem({ file, line, column, node, setting, message, fix }: Prob
 
 /** Each problem as `file:line:column: node "name", setting: message`, with its fix on the next line. */
 export function formatProblems(problems: Problem[]): string {
-  return problems.map(formatProblem).join('\n');
+  const more = problems.length > ENOUGH_PROBLEMS ? ['There are more problems.'] : [];
+  return [...problems.slice(0, ENOUGH_PROBLEMS).map(formatProblem), ...more].join('\n');
 }

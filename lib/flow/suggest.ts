@@ -44,8 +44,6 @@ const OTHER_NAMES = new Map(
 
 const MAX_LISTED = 12;
 const MAX_QUOTED = 60;
-/** Comparing with every name of a huge row, for each of many mistakes, would take too long. */
-const MAX_COMPARED = 300;
 
 export function quoted(text: string): string {
   return JSON.stringify(text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED).toWellFormed()}...` : text);
@@ -58,7 +56,7 @@ export function closest(word: string, candidates: readonly string[]): string | u
   if (known && candidates.includes(known)) return known;
   let best: string | undefined;
   let least = lowered.length < 3 ? 1 : lowered.length < 4 ? 2 : 3;
-  for (const candidate of candidates.slice(0, MAX_COMPARED)) {
+  for (const candidate of candidates) {
     const other = candidate.slice(0, MAX_QUOTED).toLowerCase();
     // People seldom get the first letter wrong.
     const edits = distance(lowered, other) + (lowered[0] === other[0] ? 0 : 0.5);
@@ -76,4 +74,10 @@ export function suggest(word: string, candidates: readonly string[]): string | u
   const meant = closest(word, candidates);
   if (meant) return `Did you mean ${quoted(meant)}?`;
   return candidates.length ? `Choose from: ${listed(candidates)}.` : undefined;
+}
+
+/** The nearest text that has only letters, digits, `_` and `-`, and starts with a letter. */
+export function plainName(text: string): string {
+  const unaccented = text.slice(0, MAX_QUOTED).normalize('NFKD').replace(/\p{M}/gu, '');
+  return unaccented.replace(/[^\w-]+/g, '-').replace(/^[^A-Za-z]+|-$/g, '');
 }

@@ -118,7 +118,7 @@ test.each<Refusal>([
   ['from', top({ from: 'orders', window: hourly }), '"topN" of "orders" clashes'],
   ['where', { type: 'filter', from: 'orders', where: 'price * 2' }, 'must be true or false, but is a number'],
   ['where', { type: 'filter', from: 'orders', where: '"kind == 1"' }, 'must be true or false'],
-  ['where', { type: 'filter', from: 'orders', where: 'secret.a > 1' }, 'no longer a field'],
+  ['where', { type: 'filter', from: 'orders', where: 'secret.a > 1 && secret.a < 9' }, 'no longer a field'],
   ['set.a', { type: 'transform', from: 'sales', set: { b: 1, a: 'b + 1' } }, '"b" is not a field of "sales"'],
   ['set', { type: 'transform', from: 'sales', set: {} }, 'is empty'],
   ['by', { type: 'dedupe', from: 'orders', by: [], within: '1m' }, 'at least one'],
@@ -199,7 +199,7 @@ describe('the flow as a whole', () => {
     ['a list', [], 'not a flow'],
     ['no name', { nodes: shop().nodes }, 'name: is missing'],
     ['no nodes', { name: 'a', nodes: {} }, 'Add a source'],
-    ['a name unfit for a key', { ...shop(), name: 'a#b' }, 'letters, digits'],
+    ['a name unfit for a key', { ...shop(), name: 'café #1' }, 'Did you mean "cafe-1"?'],
     ['version 0', { ...shop(), version: 0 }, 'Make it a whole number from 1'],
     ['a dotted node name', shop({ 'my.node': source() }), 'Call it "my-node"'],
     ['a node named like a method', shop({ constructor: source() }), 'reserved'],
@@ -212,6 +212,12 @@ describe('the flow as a whole', () => {
 
   test('keeps control characters out of the terminal', () => {
     expect(reportOf(shop({ '\u001b[2J\n': source() }))).toMatch(/^node "\\u001b\[2J\\u000a": /);
+  });
+
+  test('shows only the first hundred problems', () => {
+    const unknown = Object.fromEntries(Array.from({ length: 5000 }, (_, i) => [`setting${i}`, 1]));
+    const lines = reportOf(shop({ orders: source(unknown) })).split('\n');
+    expect([lines.length, lines.at(-1)]).toEqual([201, 'There are more problems.']);
   });
 
   test('inspects joins of joins without listing every path', () => {

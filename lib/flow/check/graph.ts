@@ -2,7 +2,7 @@ import { isRow, type Row } from '../../core/values.ts';
 import type { Report } from '../problems.ts';
 import { type NodeSettings, nodeName, nodeSchema } from '../schema/flow.ts';
 import { conforms, readSettings, selectOption } from '../schema/read.ts';
-import { quoted, suggest } from '../suggest.ts';
+import { plainName, quoted, suggest } from '../suggest.ts';
 
 export interface WrittenNode {
   name: string;
@@ -15,7 +15,7 @@ export interface WrittenNode {
 function checkName(name: string, report: Report): void {
   const { error } = nodeName.safeParse(name);
   if (error) {
-    const plain = name.replace(/[^\w-]+/g, '-').replace(/^[^A-Za-z]+/, '');
+    const plain = plainName(name);
     const fix = nodeName.safeParse(plain).success ? `Call it ${quoted(plain)}.` : 'Choose another name.';
     report.add(`a node's name must be ${error.issues[0].message}`, fix);
   } else if (name in Object.prototype) report.add('this name is reserved', 'Choose another name.');

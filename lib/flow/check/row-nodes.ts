@@ -1,3 +1,4 @@
+import type { ValueType } from '../expression/operand.ts';
 import type { Expression } from '../expression/tree.ts';
 import type { Report } from '../problems.ts';
 import { quoted } from '../suggest.ts';
@@ -7,7 +8,14 @@ import { type FieldShape, movedField, UNKNOWN_ROW, withFields } from './row-shap
 import { checkDistinct, readMs } from './values.ts';
 
 function checkOver(input: Stream, source: string, report: Report): TypedExpression {
-  return checkExpression(source, (field) => inputField(input, field, report).type, report);
+  // A field that is named twice is reported once.
+  const types = new Map<string, ValueType>();
+  const typeOf = (field: string): ValueType => {
+    const type = types.get(field) ?? inputField(input, field, report).type;
+    types.set(field, type);
+    return type;
+  };
+  return checkExpression(source, typeOf, report);
 }
 
 export function checkKeyFields(input: Stream, fields: string[], report: Report): [string, FieldShape][] {

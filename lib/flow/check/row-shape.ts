@@ -24,8 +24,27 @@ export const UNKNOWN_FIELD: FieldShape = { type: 'unknown' };
 export const UNKNOWN_ROW: RowShape = { fields: new Map(), open: true, removed: new Set() };
 export const EMPTY_ROW: RowShape = { ...UNKNOWN_ROW, open: false };
 
-const isPathUnder = (prefix: string, [name, { origin }]: [string, FieldShape]): boolean =>
-  (origin === 'source' || origin === 'sample') && name.startsWith(`${prefix}.`);
+type Fields = Map<string, FieldShape>;
+
+const indexes = new WeakMap<RowShape, Map<string, Fields>>();
+
+function indexPaths(row: RowShape): Map<string, Fields> {
+  const index = new Map<string, Fields>();
+  for (const [name, field] of row.fields) {
+    if (field.origin !== 'source' && field.origin !== 'sample') continue;
+    for (let dot = name.indexOf('.'); dot >= 0; dot = name.indexOf('.', dot + 1)) {
+      const outer = name.slice(0, dot);
+      index.set(outer, (index.get(outer) ?? new Map()).set(name.slice(dot + 1), field));
+    }
+  }
+  indexes.set(row, index);
+  return index;
+}
+
+/** What a source declared beneath a field, by the rest of each path. It goes wherever that field goes. */
+function declaredUnder(row: RowShape, path: string): ReadonlyMap<string, FieldShape> {
+  return (indexes.get(row) ?? indexPaths(row)).get(path) ?? UNKNOWN_ROW.fields;
+}
 
 function innerOf({ type, inner }: FieldShape): RowShape | undefined {
   return inner ?? (type === 'unknown' || type === 'object' ? UNKNOWN_ROW : undefined);
@@ -62,53 +81,60 @@ export function findField(row: RowShape, path: string): FieldShape | undefined {
 export function movedField(row: RowShape, path: string): FieldShape {
   const { type, inner } = findField(row, path) ?? UNKNOWN_FIELD;
   if (inner || type !== 'unknown') return { type, inner };
-  const beneath = [...row.fields].filter((entry) => isPathUnder(path, entry));
-  const fields = new Map(beneath.map(([name, field]) => [name.slice(path.length + 1), field]));
-  return { type, inner: { ...UNKNOWN_ROW, fields } };
+  return { type, inner: { ...UNKNOWN_ROW, fields: declaredUnder(row, path) } };
 }
 
 export function withFields(row: RowShape, added: [name: string, field: FieldShape][]): RowShape {
-  const replaced = new Set(added.map(([name]) => name));
-  const kept = [...row.fields].filter((entry) => {
-    const [head] = entry[0].split('.', 1);
-    return !replaced.has(head) || !isPathUnder(head, entry);
-  });
-  return { ...row, fields: new Map([...kept, ...added]) };
+  const fields = new Map(row.fields);
+  for (const [name] of added) for (const rest of declaredUnder(row, name).keys()) fields.delete(`${name}.${rest}`);
+  for (const [name, field] of added) fields.set(name, field);
+  return { ...row, fields };
 }
 
 export function withoutFields(row: RowShape, paths: string[]): RowShape {
   const fields = new Map(row.fields);
   const removed = new Set(row.removed);
-  const dotted = [...fields].filter(([name]) => name.includes('.'));
+  const inside = new Map<string, { inner: RowShape; rests: string[] }>();
   for (const path of paths) {
-    const nested = descend({ ...row, fields }, path);
+    const nested = descend(row, path);
     if (nested) {
-      const outer = fields.get(nested.head) ?? UNKNOWN_FIELD;
-      fields.set(nested.head, { ...outer, inner: withoutFields(nested.inner, [nested.rest]) });
+      const group = inside.get(nested.head) ?? { inner: nested.inner, rests: [] };
+      group.rests.push(nested.rest);
+      inside.set(nested.head, group);
       continue;
     }
     fields.delete(path);
-    for (const entry of dotted) if (isPathUnder(path, entry)) fields.delete(entry[0]);
+    for (const rest of declaredUnder(row, path).keys()) fields.delete(`${path}.${rest}`);
     removed.add(path);
+  }
+  for (const [head, { inner, rests }] of inside) {
+    const outer = fields.get(head);
+    if (outer) fields.set(head, { ...outer, inner: withoutFields(inner, rests) });
   }
   return { fields, open: row.open, removed };
 }
 
-const LISTED_DEPTH = 3;
+const MAX_LISTED = 5000;
+const MAX_SUGGESTED = 300;
 
-/** Every known name and path. */
-export function listFields(row: RowShape, depth = 1): [path: string, type: ValueType][] {
-  return [...row.fields].flatMap(([name, { type, inner }]) => {
-    const beneath = inner && depth < LISTED_DEPTH ? listFields(inner, depth + 1) : [];
-    const paths = beneath.map(([path, innerType]): [string, ValueType] => [`${name}.${path}`, innerType]);
-    return [[name, type], ...paths];
-  });
+/** Known names and paths, the shallowest first. Joins of joins have too many to list them all. */
+export function listFields(row: RowShape, most = MAX_LISTED): [path: string, type: ValueType][] {
+  const listed: [string, ValueType][] = [];
+  const pending = [{ prefix: '', fields: row.fields }];
+  for (const { prefix, fields } of pending) {
+    for (const [name, { type, inner }] of fields) {
+      if (listed.length === most) return listed;
+      listed.push([prefix + name, type]);
+      if (inner) pending.push({ prefix: `${prefix}${name}.`, fields: inner.fields });
+    }
+  }
+  return listed;
 }
 
 /** Reports a field that these rows cannot have. `owner` completes "is not a field of". */
 export function requireField(row: RowShape, path: string, owner: string, report: Report): FieldShape {
   const field = findField(row, path);
-  if (field) return field;
+  if (field || report.isFull) return field ?? UNKNOWN_FIELD;
   if (wasRemoved(row, path)) {
     report.add(
       `${quoted(path)} is no longer a field of ${owner}`,
@@ -116,8 +142,9 @@ export function requireField(row: RowShape, path: string, owner: string, report:
     );
     return UNKNOWN_FIELD;
   }
-  const names = listFields(row).map(([name]) => name);
-  const sides = [...row.fields].filter(([, { type }]) => type === 'object').map(([name]) => `${name}.${path}`);
+  const listed = listFields(row, MAX_SUGGESTED);
+  const names = listed.map(([name]) => name);
+  const sides = listed.filter(([, type]) => type === 'object').map(([name]) => `${name}.${path}`);
   const nested = closest(path, names) ? undefined : sides.find((side) => findField(row, side));
   report.add(
     `${quoted(path)} is not a field of ${owner}`,

@@ -25,7 +25,7 @@ jsep.hooks.add('gobble-token', function quotedField(env) {
   if (end <= this.index + 1) this.throwError('Expected a field name between two `');
   const name = this.expr.slice(this.index + 1, end);
   this.index = end + 1;
-  env.node = this.gobbleTokenProperty({ type: 'Identifier', name });
+  env.node = this.gobbleTokenProperty({ type: 'Identifier', name, inBackticks: true });
 });
 
 const OPERATORS = new Map([
@@ -35,6 +35,8 @@ const OPERATORS = new Map([
   ['**', 'pow'],
 ]);
 const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', '\\': '\\', '"': '"', "'": "'" };
+/** As fields these would silently be null. */
+const FOREIGN_WORDS = /^(?:NULL|Null|TRUE|True|FALSE|False|None|undefined|and|AND|or|OR|not|NOT)$/;
 const TOO_DEEP = `is nested or chained over ${FLOW_LIMITS.expressionDepth} levels deep`;
 const SPLIT_IT = 'Use `in [...]` for a long choice, or split it over two nodes.';
 
@@ -48,8 +50,14 @@ const HABITS: [RegExp, string][] = [
   [/(^|[^=!<>])=(?!=)/, 'Write == to compare.'],
   [/\blike\b/i, 'Write like(field, "a%").'],
   [/(^|[^\w.])\d+(ms|s|m|h|d|w)\b/, 'Write a length of time as duration("5m").'],
+  [
+    /[([][^)\]]*$/,
+    "Close the bracket. Inside { }, YAML ends an expression at a comma unless it is in 'single quotes'.",
+  ],
   [/\w \w/, 'Put text in "quotes", and a field name with spaces or signs in `backticks`.'],
 ];
+
+const SEARCHED_FOR_HABITS = 2000;
 
 const call = (name: string, ...args: Expression[]): Expression => ({ type: 'call', name, args });
 
@@ -67,6 +75,34 @@ function literal({ value, raw }: jsep.Literal): Expression {
     throw new ExpressionError(`${written} is not an escape`, 'Write \\\\ for a backslash.');
   });
   return { type: 'literal', value: text };
+}
+
+/** jsep takes every character beyond ASCII for a letter, which would make a field of “text” in curly quotes. */
+function bareName(name: string): string {
+  const [odd] = /[^\p{L}\p{M}\p{N}_$]/u.exec(name) ?? [];
+  if (!odd) return name;
+  const code = odd.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0');
+  throw new ExpressionError(
+    `${quoted(name)} holds the character U+${code}`,
+    'Use plain quotes, spaces and signs, or put a field of this name in `backticks`.',
+  );
+}
+
+function fieldName({ name, inBackticks }: jsep.Identifier): string {
+  if (inBackticks) return name;
+  if (!FOREIGN_WORDS.test(name)) return bareName(name);
+  throw new ExpressionError(
+    `${quoted(name)} is not a word of expressions`,
+    'Write null, true, false, &&, || or !, or put a field of this name in `backticks`.',
+  );
+}
+
+function field(name: string): Expression {
+  if (name.length <= FLOW_LIMITS.fieldNameLength) return { type: 'field', name };
+  throw new ExpressionError(
+    `the field ${quoted(name)} has over ${FLOW_LIMITS.fieldNameLength} characters`,
+    'Shorten it.',
+  );
 }
 
 function durationLiteral([arg, ...others]: Expression[]): Expression {
@@ -94,14 +130,14 @@ function convert(parsed: jsep.Expression | null, depth: number): Expression {
     case 'Literal':
       return literal(node);
     case 'Identifier':
-      return { type: 'field', name: node.name };
+      return field(fieldName(node));
     case 'ThisExpression':
-      return { type: 'field', name: 'this' };
+      return field('this');
     case 'MemberExpression': {
       const object = inner(node.object);
       if (node.computed) return call('[]', object, inner(node.property));
-      const name = `${node.property.name}`;
-      if (object.type === 'field') return { type: 'field', name: `${object.name}.${name}` };
+      const name = bareName(`${node.property.name}`);
+      if (object.type === 'field') return field(`${object.name}.${name}`);
       return call('[]', object, { type: 'literal', value: name });
     }
     case 'ArrayExpression':
@@ -138,7 +174,7 @@ export function parseExpression(source: string): Expression {
   } catch (error) {
     if (error instanceof RangeError) throw new ExpressionError(TOO_DEEP, SPLIT_IT);
     if (error instanceof ExpressionError && error.fix) throw error;
-    const unquoted = source.replace(/"[^"]*"|'[^']*'|`[^`]*`/g, '""');
+    const unquoted = source.slice(0, SEARCHED_FOR_HABITS).replace(/"[^"]*"|'[^']*'|`[^`]*`/g, '""');
     const fix = HABITS.find(([habit]) => habit.test(unquoted))?.[1] ?? 'Check its brackets, quotes and operators.';
     if (error instanceof ExpressionError) throw new ExpressionError(error.message, fix);
     const { description, index } = error as { description: string; index: number };

@@ -2,7 +2,7 @@ import type * as z from 'zod/mini';
 import { describeValue } from '../../core/json.ts';
 import { isRow, type Row, type Value } from '../../core/values.ts';
 import type { Report } from '../problems.ts';
-import { closest, listed, quoted, suggest } from '../suggest.ts';
+import { closest, listed, plainName, quoted } from '../suggest.ts';
 import { annotationsOf } from './parts.ts';
 
 type Schema = z.ZodMiniType;
@@ -45,6 +45,8 @@ function fixFor(schema: Schema, value: Value): string | undefined {
   if (type === 'number' && typeof value === 'string' && schema.safeParse(Number(value)).success) {
     return 'Take it out of the quotes.';
   }
+  const plain = typeof value === 'string' && type === 'string' && plainName(value);
+  if (plain && schema.safeParse(plain).success) return `Did you mean ${quoted(plain)}?`;
   return example(schema) && `For example: ${example(schema)}`;
 }
 
@@ -82,7 +84,7 @@ function explainParts(schema: Schema, value: Value, report: Report): boolean {
         conforms(def.valueType as Schema, item, report.at(name));
     }
   } else if (def.type === 'object' && isRow(value)) {
-    readSettings(def.shape, value, report, annotationsOf(schema).title);
+    readSettings(def.shape, value, report, annotationsOf(schema).title?.toLowerCase());
   } else if (def.type === 'union') {
     const option =
       'discriminator' in def
@@ -123,10 +125,10 @@ export function readSettings<Shape extends z.core.$ZodShape>(
       continue;
     }
     const unset = names.filter((other) => !Object.hasOwn(written, other));
-    const fix = unset.length ? `Remove it. ${suggest(name, unset)}` : 'Remove it.';
+    const fix = unset.length ? `Remove it. You can also set: ${listed(unset)}.` : 'Remove it.';
     const meant = closest(name, unset);
     if (meant) broken.add(meant);
-    const owner = title ? ` of this ${title.toLowerCase()}` : '';
+    const owner = title ? ` of this ${title}` : '';
     report.at(name).add(`is not a setting${owner}`, meant ? `Did you mean ${quoted(meant)}?` : fix);
   }
   for (const name of names) {

@@ -31,15 +31,17 @@ export interface EventType<Event> {
 }
 
 /** Refuses the keys of `Written` that are not `Allowed`, which a constraint alone would let through. */
-export type Only<Written, Allowed> = Written & { [Name in Exclude<keyof Written, Allowed>]: never };
+export type Only<Written, Allowed> = Written & { [Name in Exclude<keyof Written, Allowed>]: { 'no such field': Name } };
+
+type Among<Allowed, Written> = [Written] extends [Allowed] ? unknown : { 'no such field': Exclude<Written, Allowed> };
 
 export type Renames = Record<string, string>;
 export type FieldTypes = Record<string, FieldType>;
 
 /** The settings that every node takes, for rows of type `R`. */
 export interface Reshaping<R, Rename, Remove> {
-  rename?: Rename & NoInfer<Only<unknown & Rename, Path<R>>>;
-  remove?: readonly Remove[] & NoInfer<readonly Path<Reshaped<R, Rename>>[]>;
+  rename?: Rename & NoInfer<Only<Rename, Path<R>>>;
+  remove?: readonly Remove[] & NoInfer<Among<Path<Reshaped<R, Rename>>, Remove>>;
   /** Stores this node's rows even though another node reads them. */
   output?: boolean;
 }
