@@ -10,8 +10,10 @@ export interface ClientOptions extends Pick<DynamoDBClientConfig, 'credentials' 
   timeoutMs?: number;
 }
 
+export type ClientConfig = Omit<ClientOptions, 'timeoutMs'> & { requestHandler: NodeHttpHandler };
+
 /** The SDK sets no timeout itself. HTTP/1.1 is spoken to Kinesis too, since HTTP/2 times only silence. */
-export function clientConfig({ timeoutMs = 5000, ...options }: ClientOptions = {}) {
+export function clientConfig({ timeoutMs = 5000, ...options }: ClientOptions = {}): ClientConfig {
   const requestHandler = new NodeHttpHandler({
     connectionTimeout: timeoutMs,
     requestTimeout: timeoutMs,
@@ -19,7 +21,7 @@ export function clientConfig({ timeoutMs = 5000, ...options }: ClientOptions = {
     socketTimeout: timeoutMs,
   });
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
-  return { maxAttempts: 3, ...(Object.fromEntries(given) as typeof options), requestHandler };
+  return { maxAttempts: 3, ...Object.fromEntries(given), requestHandler };
 }
 
 export function dynamoClient(options?: ClientOptions): DynamoDBClient {

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import type { CreateTableCommandInput } from '@aws-sdk/client-dynamodb';
 import { isoTime, SECOND, type Window } from '../core/time.ts';
 import type { KeptRecord, ResultRow } from '../protocol/ports.ts';
 
@@ -34,8 +35,7 @@ export function expiry(time: number): { [TTL_ATTRIBUTE]: { N: string } } {
   return { [TTL_ATTRIBUTE]: { N: `${Math.ceil(time / SECOND)}` } };
 }
 
-/** The input of a `CreateTable` call. */
-export function tableDefinition(shape: TableShape, name: string) {
+export function tableDefinition(shape: TableShape, name: string): CreateTableCommandInput {
   const keySchema = ({ partitionKey, sortKey }: KeyShape) => [
     { AttributeName: partitionKey.name, KeyType: 'HASH' as const },
     { AttributeName: sortKey.name, KeyType: 'RANGE' as const },
@@ -43,13 +43,13 @@ export function tableDefinition(shape: TableShape, name: string) {
   const { index } = shape;
   return {
     TableName: name,
-    BillingMode: 'PAY_PER_REQUEST' as const,
+    BillingMode: 'PAY_PER_REQUEST',
     KeySchema: keySchema(shape),
     AttributeDefinitions: (index ? [shape, index] : [shape])
       .flatMap((keys) => [keys.partitionKey, keys.sortKey])
       .map((key) => ({ AttributeName: key.name, AttributeType: key.type })),
     GlobalSecondaryIndexes: index && [
-      { IndexName: index.name, KeySchema: keySchema(index), Projection: { ProjectionType: 'ALL' as const } },
+      { IndexName: index.name, KeySchema: keySchema(index), Projection: { ProjectionType: 'ALL' } },
     ],
   };
 }

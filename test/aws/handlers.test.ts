@@ -171,9 +171,13 @@ describe('what fire reports', () => {
 
   test('a stopped flow is not running, and a call that found the lease held says nothing', () => {
     const { metrics, report, logs } = monitored();
-    report(undefined);
+    report(undefined, { outcome: 'busy' });
     expect(logs).toEqual([]);
     expect(metrics({ stopped: { code: 'state-expired', message: 'why' } }).Running).toBe(0);
+  });
+
+  test('a call that ran out of time is a sign of life, and its counts are not lost', () => {
+    expect(monitored().metrics(undefined, { outcome: 'unfinished', late: 2 })).toEqual({ Running: 1, LateEvents: 2 });
   });
 
   test('an unseen field is warned of once, and failed probes in one line a call', () => {
