@@ -5,7 +5,7 @@ import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { join, sep } from 'node:path';
 import { parseArgs } from 'node:util';
-import { bundleCommandLine, bundleConstructForCommonJs, compileModules } from './build/compile.mjs';
+import { bundleCommandLine, bundleForCommonJs, compileModules } from './build/compile.mjs';
 import { dist, filesBelow, hashOf, holds, publish, root } from './build/files.mjs';
 
 const { values: flags } = parseArgs({ options: { fast: { type: 'boolean' }, 'if-stale': { type: 'boolean' } } });
@@ -31,7 +31,7 @@ async function buildCode() {
 
 async function buildRest() {
   const { declarations, flowSchema } = await import('./build/describe.mjs');
-  write(await bundleConstructForCommonJs());
+  write(await bundleForCommonJs());
   write(await flowSchema());
   write(declarations());
   const page = join(dist, 'console') + sep;

@@ -109,6 +109,13 @@ function synthesises() {
   }
 }
 
+function worksAsCommonJs() {
+  const script = `for (const name of ['client', 'lambda']) require('tidemark/' + name);
+    try { require('tidemark/testing').testFlow({ name: 'empty', nodes: {} }); }
+    catch (error) { console.log(error instanceof require('tidemark').FlowError); }`;
+  assert.equal(node('--no-experimental-require-module', '-e', script).trim(), 'true');
+}
+
 function importsLittle() {
   const importsOf = (name) => {
     const register = "(await import('node:module')).register('./list-imports.mjs', import.meta.url)";
@@ -121,7 +128,16 @@ function importsLittle() {
   assert.doesNotMatch(importsOf('tidemark'), /@aws-sdk/);
 }
 
-for (const step of [install, shipsItsFiles, runsAFile, runsDev, typeChecks, synthesises, importsLittle]) {
+for (const step of [
+  install,
+  shipsItsFiles,
+  runsAFile,
+  runsDev,
+  typeChecks,
+  synthesises,
+  worksAsCommonJs,
+  importsLittle,
+]) {
   await step();
   console.log(`ok: ${step.name}`);
 }

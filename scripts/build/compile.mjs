@@ -1,7 +1,7 @@
 // Each function returns its files as { path, contents, mode? } and writes nothing.
-import { existsSync } from 'node:fs';
-import { join, sep } from 'node:path';
-import { build } from 'esbuild';
+import { readFileSync } from 'node:fs';
+import { basename, join, sep } from 'node:path';
+import { build, transformSync } from 'esbuild';
 import { dist, filesBelow, root } from './files.mjs';
 
 const COMMON = { absWorkingDir: root, bundle: true, write: false, platform: 'node', target: 'node20.19' };
@@ -28,15 +28,6 @@ const keepImports = {
   },
 };
 
-const skipMissing = {
-  name: 'skip-missing',
-  setup(bundler) {
-    bundler.onResolve({ filter: /^\..*\.ts$/ }, ({ path, resolveDir }) =>
-      existsSync(join(resolveDir, path)) ? undefined : { path, external: true },
-    );
-  },
-};
-
 /** The library, file by file. */
 export async function compileModules() {
   const page = join(root, 'lib', 'console', 'page') + sep;
@@ -49,7 +40,6 @@ export async function compileModules() {
 
 /** The command line, split so that a command loads only what it uses. The bin comes last, after its chunks. */
 export async function bundleCommandLine() {
-  if (!existsSync(join(root, 'lib/cli/main.ts'))) return [];
   const { outputFiles } = await build({
     ...COMMON,
     entryPoints: { tidemark: 'lib/cli/main.ts' },
@@ -59,7 +49,6 @@ export async function bundleCommandLine() {
     minifyWhitespace: true,
     mainFields: ['module', 'main'],
     external: NOT_BUNDLED,
-    plugins: [skipMissing],
     // Bundled CommonJS libraries require Node's own modules.
     banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
   });
@@ -68,16 +57,33 @@ export async function bundleCommandLine() {
   return [...outputFiles.filter((file) => file !== bin), { path: bin.path, contents, mode: 0o755 }];
 }
 
-/** The construct for loaders that cannot require an ES module, such as Jest in a CDK app. */
-export async function bundleConstructForCommonJs() {
+/**
+ * Every export again, for loaders that cannot require an ES module, such as Jest in a CDK app. esbuild splits only ES
+ * modules, so they are split first and then converted: the exports must share their classes.
+ */
+export async function bundleForCommonJs() {
+  const { exports } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+  const entryPoints = Object.values(exports)
+    .filter((target) => target.require)
+    .map((target) => ({
+      in: target.default.replace(/dist\/(.*)\.js$/, '$1.ts'),
+      out: basename(target.require, '.cjs'),
+    }));
   const { outputFiles } = await build({
     ...COMMON,
-    entryPoints: ['infra/index.ts'],
-    outfile: join(dist, 'infra', 'index.cjs'),
-    format: 'cjs',
+    entryPoints,
+    outdir: join(dist, 'commonjs'),
+    outExtension: { '.js': '.cjs' },
+    format: 'esm',
+    splitting: true,
     external: NOT_BUNDLED,
-    define: { 'import.meta.url': 'importMetaUrl' },
-    banner: { js: "'use strict';\nconst importMetaUrl = require('node:url').pathToFileURL(__filename).href;" },
   });
-  return outputFiles;
+  const conversion = {
+    format: 'cjs',
+    platform: 'node',
+    supported: { 'dynamic-import': false },
+    define: { 'import.meta.url': 'importMetaUrl' },
+    banner: "'use strict';\nconst importMetaUrl = require('node:url').pathToFileURL(__filename).href;",
+  };
+  return outputFiles.map(({ path, text }) => ({ path, contents: transformSync(text, conversion).code }));
 }
