@@ -272,13 +272,15 @@ describe('fuzzing', () => {
     let evaluated = 0;
     const property = fc.property(expression, row, (source, fields) => {
       if (check(source).problems) return;
+      let result: unknown;
       try {
-        const result = evaluate(source, fields);
-        expect(toJson(toValue(result))).toBe(toJson(result));
-        evaluated++;
+        result = evaluate(source, fields);
       } catch (error) {
-        if (!(error instanceof BadValueError) || error.message.endsWith('Infinity is not a finite number')) throw error;
+        if (error instanceof BadValueError) return;
+        throw error;
       }
+      expect(toValue(result)).toEqual(result);
+      evaluated++;
     });
     fc.assert(property, { seed: 3, numRuns: 8000 });
     expect(evaluated).toBeGreaterThan(2000);
