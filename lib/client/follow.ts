@@ -13,7 +13,7 @@ export interface FollowOptions {
 const BATCH_ROWS = 1000;
 /** The time index is eventually consistent. It is trusted to have caught up after this long. */
 const INDEX_LAG_MS = 10 * SECOND;
-/** A long read is followed by a longer pause, which bounds what following costs. */
+/** A long read that ends with nothing new is followed by a longer pause, which bounds what waiting costs. */
 const PAUSE_PER_READ = 4;
 
 type Seen = Pick<StoredResult, 'time' | 'step' | 'firedBy'>;

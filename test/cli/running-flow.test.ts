@@ -113,6 +113,19 @@ describe('with a dev of its own', () => {
     expect((await dev.kill('SIGTERM')).stdout).toBe(`${JSON.stringify(dev.ready)}\n`);
   });
 
+  test('each file goes to the source that it is named for', async () => {
+    const { events } = totalsFlow().nodes;
+    const pairs = { type: 'join', from: ['a', 'b'], window: { type: 'tumbling', size: '10s' }, on: { k: 'k' } };
+    await work.dev(work.write('flow.json', { name: 'test', nodes: { a: events, b: events, pairs } }));
+    for (const name of 'ab') work.write(name, jsonLines([{ ts: 1000, k: 1, name }]));
+    expect(await work.run(['send', 'a'])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('a=FILE or b=FILE'),
+    });
+    await work.run(['send', 'b=b', 'a=a']);
+    await eventually(async () => expect(await rowsOf('query')).toMatchObject([{ a: { name: 'a' }, b: { name: 'b' } }]));
+  });
+
   test('a stopped flow is reported once by dev, and by status with its cause', async () => {
     work.write('code.mjs', 'export default { onEvent() { throw new Error("no such tariff"); } };');
     const { events } = totalsFlow().nodes;
