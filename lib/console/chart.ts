@@ -16,7 +16,7 @@ export interface TimedRow extends TableRow {
 export interface ChartHints {
   /** The fields that tell one line from another, where rows have them. */
   labels: string[];
-  /** The fields most worth drawing, best first. */
+  /** The fields most worth drawing. */
   measures: string[];
 }
 
@@ -32,7 +32,7 @@ function measuresOf(rows: TimedRow[], hints: ChartHints): string[] {
       .slice(0, ROWS_SEARCHED_FOR_MEASURES)
       .flatMap(({ row }) => Object.keys(row).filter((name) => isNumeric(row[name]) && !hints.labels.includes(name))),
   );
-  return [...new Set([...hints.measures.filter((name) => found.has(name)), ...found])];
+  return [...new Set([...[...found].filter((name) => hints.measures.includes(name)), ...found])];
 }
 
 function lineOf(lines: Map<string, Line>, row: Row, labels: string[], measure: string): Line {

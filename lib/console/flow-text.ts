@@ -88,8 +88,11 @@ function reconcile(document: Document, node: unknown, before: Json | undefined, 
   if (isMap(node) && isObject(before) && isObject(after)) reconcileMap(document, node, before, after, depth);
   else if (isSeq(node) && Array.isArray(before) && Array.isArray(after)) {
     reconcileList(document, node, before, after, depth);
-  } else if (isScalar(node) && typeof before === 'string' && typeof after === 'string') node.value = after;
-  else return withRemarksOf(node, create(document, after, depth));
+  } else if (isScalar(node) && typeof before === 'string' && typeof after === 'string') {
+    // Quotes that only the old text needed, such as those of "", are not the author's style.
+    if (stringify(before) !== `${before}\n`) node.type = undefined;
+    node.value = after;
+  } else return withRemarksOf(node, create(document, after, depth));
   return node;
 }
 

@@ -8,7 +8,7 @@ import type { TimelineView, WindowLane } from './api.ts';
 /** Of one node, on either side of the watermark. */
 const MOST_WINDOWS = 60;
 /** A shard far ahead runs off the edge, so that it cannot shrink the windows to nothing. */
-const MOST_STEPS_AHEAD = 12;
+const MOST_STEPS = 12;
 const STEP_WITHOUT_WINDOWS = 10 * SECOND;
 
 type Range = Pick<TimelineView, 'from' | 'to'>;
@@ -60,8 +60,11 @@ function rangeAround(plan: Plan, anchor: number, newest: number): Range {
   const [last, next] = window ? new AlignedSlicing(window).endsAround(anchor) : [plainStart, plainStart + plainStep];
   const step = next - last;
   const usual = Math.max(1, Math.ceil(disorder / step));
-  const ahead = Math.min(Math.max(usual, Math.ceil((newest - next) / step)), usual + MOST_STEPS_AHEAD);
-  return { from: last - Math.ceil(ahead / 2) * step, to: next + ahead * step };
+  // Overlapping windows span several steps, and should be seen whole.
+  const overlap = Math.ceil((last - ((window && firstOpen(window, anchor))?.start ?? last)) / step);
+  const ahead = Math.min(Math.max(usual, overlap, Math.ceil((newest - next) / step)), usual + MOST_STEPS);
+  const behind = Math.max(Math.ceil(ahead / 2), Math.min(overlap + 1, MOST_STEPS));
+  return { from: last - behind * step, to: next + ahead * step };
 }
 
 /** The windows around the watermark. Undefined until some event has given the flow a time. */

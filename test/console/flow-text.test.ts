@@ -107,6 +107,10 @@ test('an integer past 2^53 keeps its digits when something else is edited', () =
   expect(edited(text, (flow) => ({ ...flow, name: 'b' }))).toBe(text.replace(': a', ': b'));
 });
 
+test('quotes stay where they were a choice, and go where they were a need', () => {
+  expect(edited('a: "x"\nb: ""\n', () => ({ a: 'y', b: 'z' }))).toBe('a: "y"\nb: z\n');
+});
+
 test('a JSON flow stays JSON', () => {
   expect(rewriteFlow('{\n\t"name": "a"\n}\n', 'json', { name: 'b' })).toBe('{\n\t"name": "b"\n}\n');
 });

@@ -36,7 +36,7 @@ test('a window is drawn revisable for its allowed lateness', () => {
 
 test('overlapping windows are all drawn, up to a bound', () => {
   const { drawn } = windowsAt({ type: 'rolling', size: '10m', every: '5m' }, 21, 22);
-  expect(drawn).toEqual(['10-20 closed', '15-25 open', '20-30 open', '25-35 upcoming']);
+  expect(drawn).toEqual(['5-15 closed', '10-20 closed', '15-25 open', '20-30 open', '25-35 upcoming']);
   expect(windowsAt({ type: 'rolling', size: '1d', every: '1s' }, 21, 500).drawn.length).toBeLessThanOrEqual(120);
 });
 

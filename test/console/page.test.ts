@@ -71,7 +71,7 @@ describeInBrowser('the page', () => {
     await enter(page, 'Name', 'sales');
     await wire(page, 'orders', 'sales');
     await fieldOf(page, 'Size').fill('1h');
-    await enter(page, 'Group by', 'product');
+    await fieldOf(page, 'Pick Group by').selectOption('product');
     await press(page, 'Add to Aggregates');
     await enter(page, 'Aggregates 1 name', 'total');
     await fieldOf(page, 'Aggregates 1 kind').selectOption('sum');
@@ -91,7 +91,7 @@ describeInBrowser('the page', () => {
     await fieldOf(page, 'Order by 1 field').fill('totl');
     await eventually(() => cardOf(page, 'topN').textContent()).toMatch(/"totl" is not a field.*Error/s);
     expect(await page.getByRole('complementary').textContent()).toContain('Did you mean "total"?');
-    await fieldOf(page, 'Order by 1 field').fill('total');
+    await fieldOf(page, 'Pick Order by 1 field').selectOption('total');
     const hours = [
       ['chair 250', 'desk 240', 'lamp 61'],
       ['rug 80', 'lamp 35', 'mug 9'],
@@ -155,6 +155,21 @@ describeInBrowser('the page', () => {
     writeFileSync(server.path, SHOP.replace('1h', '2h'));
     await eventually(() => cardOf(page, 'sales').textContent()).toContain('tumbling 2h');
     expect(await cardOf(page, 'filter').count()).toBe(0);
+  });
+
+  test("gives way, and says so, when a text editor's edit crosses its own", async () => {
+    const server = await serve({ 'flow.yaml': SHOP });
+    const page = await open(server.url);
+    const byHand = SHOP.replace('1h', '3h');
+    await page.route('**/api/flow*', (route) => {
+      if (route.request().method() === 'POST') writeFileSync(server.path, byHand);
+      return route.continue();
+    });
+    await cardOf(page, 'sales').click();
+    await fieldOf(page, 'Size').fill('2h');
+    await eventually(() => page.getByRole('alert').textContent()).toContain('was not saved');
+    await eventually(() => fieldOf(page, 'Size').inputValue()).toBe('3h');
+    expect(server.text()).toBe(byHand);
   });
 
   test('has a form for every type of node, and a switch to give a node its own window', async () => {

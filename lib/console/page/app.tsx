@@ -48,7 +48,7 @@ export function App(): ReactElement {
   const [tone, saved] = saveState(state, view);
   return (
     <>
-      <header className="top">
+      <header className="masthead">
         <div className="identity">
           <img src="icon.svg" alt="Tidemark" width={24} height={24} />
           <h1>{name}</h1>

@@ -60,6 +60,8 @@ export function Canvas({ flow, view, layout, rows, selected, edit, onSelect, onA
     }),
   );
 
+  // Fitting an empty canvas later would move the first node from where it was dropped.
+  const [openedWithNodes] = useState(nodes.length > 0);
   const arrangement = layout.pinned ? undefined : layout.positions;
   useEffect(() => {
     if (arrangement?.size) fitView(FIT);
@@ -108,7 +110,7 @@ export function Canvas({ flow, view, layout, rows, selected, edit, onSelect, onA
         selectionKeyCode={null}
         panActivationKeyCode={null}
         minZoom={0.2}
-        fitView={nodes.length > 0 && view.exists}
+        fitView={openedWithNodes}
         fitViewOptions={FIT}
         connectionRadius={40}
       >

@@ -14,7 +14,8 @@ export function SamplePicker({ store, view, source }: SamplePickerProps): ReactE
   const [text, setText] = useState('');
   const sample = view.samples.find((candidate) => candidate.source === source);
   const submit = (): void => {
-    store.setSample(source, 'pasted events', new Blob([text]));
+    // The mark says UTF-8, whatever the source's `encoding` is.
+    store.setSample(source, 'pasted events', new Blob(['\ufeff', text]));
     dialog.current?.close();
   };
   return (

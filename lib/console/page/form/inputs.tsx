@@ -1,4 +1,4 @@
-import { type ReactElement, useId, useState } from 'react';
+import { type ComponentProps, type ReactElement, useId, useState } from 'react';
 import type { Json } from '../../json-data.ts';
 import { IconButton } from '../icons.tsx';
 import type { Schema } from './schema.ts';
@@ -15,19 +15,39 @@ export interface ControlProps {
   onChange(value: Json | undefined): void;
 }
 
-const TYPED = { autoComplete: 'off', spellCheck: false };
-
 export function textOf(value: Json | undefined): string {
   return typeof value === 'object' ? JSON.stringify(value) : `${value ?? ''}`;
 }
 
-function Suggestions({ id, names }: { id: string; names: string[] }): ReactElement {
+interface SuggestingInputProps extends ComponentProps<'input'> {
+  names: string[];
+  onPick(name: string): void;
+}
+
+/** Typing narrows the suggestions. The arrow lists them all, whatever has been typed. */
+function SuggestingInput({ names, onPick, ...input }: SuggestingInputProps): ReactElement {
+  const list = useId();
+  const options = [...new Set(names)].map((name) => (
+    <option key={name} value={name}>
+      {name}
+    </option>
+  ));
   return (
-    <datalist id={id}>
-      {[...new Set(names)].map((name) => (
-        <option key={name} value={name} />
-      ))}
-    </datalist>
+    <span className="suggesting">
+      <input autoComplete="off" spellCheck={false} list={names.length ? list : undefined} {...input} />
+      <datalist id={list}>{options}</datalist>
+      {names.length > 0 && (
+        <select
+          aria-label={`Pick ${input['aria-label']}`}
+          tabIndex={-1}
+          value=""
+          onChange={({ target }) => onPick(target.value)}
+        >
+          <option hidden />
+          {options}
+        </select>
+      )}
+    </span>
   );
 }
 
@@ -39,7 +59,6 @@ function placeholderOf({ default: usual, examples, $comment }: Schema): string |
 
 /** Saves as you type. Text that is no number is saved too, so that `check` can say what is wrong with it. */
 export function TextInput({ label, schema, value, fields, onChange }: ControlProps): ReactElement {
-  const list = useId();
   const [typed, setTyped] = useState('');
   const numeric = schema.type === 'number' || schema.type === 'integer';
   const meaning = (text: string): Json | undefined => {
@@ -48,22 +67,19 @@ export function TextInput({ label, schema, value, fields, onChange }: ControlPro
   };
   const examples = (schema.examples ?? []).filter((example) => example === '*');
   return (
-    <>
-      <input
-        {...TYPED}
-        data-typing
-        aria-label={label}
-        className={schema.$comment === 'expression' ? 'code' : undefined}
-        list={schema.$comment === 'field' ? list : undefined}
-        placeholder={placeholderOf(schema)}
-        value={meaning(typed) === value ? typed : textOf(value)}
-        onChange={({ target }) => {
-          setTyped(target.value);
-          onChange(meaning(target.value));
-        }}
-      />
-      {schema.$comment === 'field' && <Suggestions id={list} names={[...examples, ...fields]} />}
-    </>
+    <SuggestingInput
+      data-typing
+      aria-label={label}
+      className={schema.$comment === 'expression' ? 'code' : undefined}
+      names={schema.$comment === 'field' ? [...examples, ...fields] : []}
+      onPick={onChange}
+      placeholder={placeholderOf(schema)}
+      value={meaning(typed) === value ? typed : textOf(value)}
+      onChange={({ target }) => {
+        setTyped(target.value);
+        onChange(meaning(target.value));
+      }}
+    />
   );
 }
 
@@ -86,7 +102,6 @@ export function NameInput({
   taken,
   onCommit,
 }: NameInputProps): ReactElement {
-  const list = useId();
   const [draft, setDraft] = useState<string>();
   const clashes = (name: string): boolean => name !== value && taken.includes(name);
   const commit = (text = draft): void => {
@@ -96,12 +111,12 @@ export function NameInput({
   };
   return (
     <>
-      <input
-        {...TYPED}
+      <SuggestingInput
         aria-label={label}
         aria-invalid={clashes(draft ?? value)}
         data-uncommitted={draft !== undefined}
-        list={suggestions.length ? list : undefined}
+        names={suggestions.filter((name) => !clashes(name))}
+        onPick={commit}
         placeholder={placeholder}
         value={draft ?? value}
         onChange={({ target, nativeEvent }) => {
@@ -116,7 +131,6 @@ export function NameInput({
         }}
       />
       {clashes(draft ?? value) && <span className="clash bad">That name is taken.</span>}
-      <Suggestions id={list} names={suggestions.filter((name) => !clashes(name))} />
     </>
   );
 }

@@ -94,7 +94,11 @@ export function Chart({ node, version }: { node: string; version: string }): Rea
             {label} {hovered !== undefined && <b>{values[hovered] === null ? '–' : compact.format(values[hovered])}</b>}
           </span>
         ))}
-        {chart.groups > chart.series.length && <span className="faint">largest of {count(chart.groups)}</span>}
+        {chart.groups > chart.series.length && (
+          <span className="faint">
+            the {chart.series.length} largest of {count(chart.groups)} groups
+          </span>
+        )}
       </figcaption>
       <div ref={host} className="plot" role="img" aria-label={`${chart.measure} of ${node} over event time`} />
     </figure>

@@ -55,7 +55,7 @@ function Windows({ lane, scale }: { lane: WindowLane; scale: Scale }): ReactElem
     return { ...window, level };
   });
   const levels = Math.min(ends.length, MOST_LEVELS);
-  const height = levels > 2 ? 10 : 26;
+  const height = levels > 2 ? 15 : 26;
   return (
     <div className="lane">
       <span className="lane-name">
@@ -70,7 +70,7 @@ function Windows({ lane, scale }: { lane: WindowLane; scale: Scale }): ReactElem
             style={{ ...scale.between(start, end), top: (level % levels) * height, height: height - 2 }}
             title={`${scale.label(start)} – ${scale.label(end)}: ${state}`}
           >
-            {levels <= 2 && <span>{state}</span>}
+            {ends.length <= MOST_LEVELS && <span>{state}</span>}
           </div>
         ))}
       </div>
