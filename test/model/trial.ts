@@ -145,7 +145,11 @@ export class Trial {
     const outputs = model.outputs().filter(() => this.random.chance(0.7));
     const copy = this.harness.copy();
     this.story.push(`preview ${outputs}`);
-    copy.take(this.harness.engine.preview(outputs, LATEST_TIME, LATEST_TIME).emissions);
+    const emissions = [...this.harness.engine.preview(outputs, LATEST_TIME, LATEST_TIME).emissions];
+    if (emissions.some((emission) => emission.type !== 'rows' || emission.change !== 'add')) {
+      this.problems.push('a preview touched what is final');
+    }
+    copy.take(emissions);
     for (const output of outputs) this.compareRows(`preview of ${output}`, copy.rows(output), model.rows(output));
   }
 

@@ -81,7 +81,7 @@ export class FaultyServices {
         shards: (source) =>
           read(
             () => 'shards',
-            () => kinesis.shards(source),
+            () => kinesis.shards(source).finally(() => this.world.moments.emit('listed', current())),
           ),
         probe: (source, shard, sequence, readUpTo) =>
           read(

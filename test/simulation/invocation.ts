@@ -18,6 +18,8 @@ export interface Sandbox {
 export class Invocation implements Runtime {
   readonly startedAt: number;
   readonly deadline: number;
+  /** The next message to or from a service takes this much longer. */
+  delay = 0;
   private ids = 0;
 
   constructor(
@@ -78,7 +80,9 @@ export class Invocation implements Runtime {
   }
 
   private latency(): number {
-    return this.world.random.int(1, this.strikes('stall past the lease') ? LONGEST_DELAY / 2 : 12);
+    const { delay } = this;
+    this.delay = 0;
+    return delay + this.world.random.int(1, this.strikes('stall past the lease') ? LONGEST_DELAY / 2 : 12);
   }
 
   private later(delay: number, action: () => unknown): void {

@@ -27,8 +27,8 @@ const MUTANTS = [
   {
     name: 'the floor',
     file: 'ingest.ts',
-    from: 'previous.line), floor)',
-    to: 'previous.line), -Infinity)',
+    from: 'combiner.combine(input, floor,',
+    to: 'combiner.combine(input, -Infinity,',
   },
   {
     name: 'journal before rows',

@@ -2,6 +2,7 @@ import { gzipSync } from 'node:zlib';
 import { toJson } from '../../lib/core/json.ts';
 import { SECOND } from '../../lib/core/time.ts';
 import { integer, type Row } from '../../lib/core/values.ts';
+import type { ShardName } from '../../lib/protocol/shard-log.ts';
 import type { Lambda } from './lambda.ts';
 import type { World } from './world.ts';
 
@@ -49,6 +50,13 @@ export class Producer {
     const speaking = open.filter((shard) => !this.silent.has(shard));
     if (speaking.length && speaking.length < open.length) this.world.count('silent shard');
     this.put(source, random.pick(speaking.length ? speaking : open), random.pick([1, 1, 2, 4]), () => this.someTime());
+  }
+
+  /** An event a few seconds old, whose window may be just about to close. */
+  sendStraggler({ source, shard }: ShardName): void {
+    const { kinesis, now, random } = this.world;
+    if (kinesis.stream(source).openShards().includes(shard))
+      this.put(source, shard, 2, () => now - random.int(0, 40) * TICK);
   }
 
   /** Moves every shard's watermark up to the present, and gives the watermark that the flow must then reach. */

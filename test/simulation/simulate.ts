@@ -19,6 +19,17 @@ class Simulation {
     this.watch = new Watch(world);
     this.lambda = new Lambda(world, this.watch);
     this.producer = new Producer(world, this.lambda);
+    world.moments.on('parked', (fire, shard) => {
+      if (!fire.strikes('a record just after parking')) return;
+      fire.delay = 2 * SECOND;
+      this.producer.sendStraggler(shard);
+    });
+    world.moments.on('listed', (fire) => {
+      if (!fire.strikes('a reshard just after listing')) return;
+      fire.delay = 6 * SECOND;
+      this.producer.reshard();
+      for (let i = 0; i < 4; i++) world.scheduler.after(i * 6 * TICK, () => this.producer.sendRecord());
+    });
   }
 
   async run(): Promise<void> {

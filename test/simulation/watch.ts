@@ -56,6 +56,7 @@ export class Watch {
     const entry = await shardLog({ state, settings, version: 1, fingerprint: undefined }, { source, shard }).newest();
     if (entry?.header.parkedAt !== index) return;
     this.world.count('shard parked');
+    this.world.moments.emit('parked', by, { source, shard });
     if (this.overlookedBy(by).some((record) => laneOf(record) === lane)) {
       this.world.violate(`${lane} was parked with an unread record`);
     }

@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import { DAY, SECOND } from '../../lib/core/time.ts';
 import type { Program } from '../../lib/flow/plan.ts';
 import { MemoryKinesis } from '../../lib/local/memory/kinesis.ts';
@@ -5,10 +6,12 @@ import { MemoryLease } from '../../lib/local/memory/lease.ts';
 import { MemoryKeptEvents, MemoryResults } from '../../lib/local/memory/results.ts';
 import { MemoryState } from '../../lib/local/memory/state.ts';
 import { DEFAULT_SETTINGS, type ProtocolSettings } from '../../lib/protocol/settings.ts';
+import type { ShardName } from '../../lib/protocol/shard-log.ts';
 import { millis, type NodeDefinition, type Nodes } from '../model/definition.ts';
 import { programOfNodes } from '../model/program.ts';
 import { Random } from '../model/random.ts';
 import { randomFlow } from './flows.ts';
+import type { Invocation } from './invocation.ts';
 import { Scheduler } from './scheduler.ts';
 
 const START = Date.UTC(2026, 0, 1);
@@ -27,6 +30,8 @@ const FAULTS = {
   'empty page': 0.15,
   'page with a hole': 0.5,
   'unanswered probe': 0.2,
+  'a record just after parking': 0.25,
+  'a reshard just after listing': 0.02,
   'lost nudge': 0.4,
   'duplicate invocation': 0.15,
   'redelivered batch': 0.2,
@@ -54,7 +59,7 @@ function randomSettings(random: Random): ProtocolSettings {
     leaseMs: random.pick([1, 5]) * SECOND,
     lingerMs: random.pick([0, 0, SECOND]),
     reserveMs: SECOND,
-    snapshotMinBytes: tinyOr(1, 'snapshotMinBytes'),
+    snapshotMinBytes: random.pick([1, DEFAULT_SETTINGS.snapshotMinBytes, Infinity]),
     entryBytes: tinyOr(150, 'entryBytes'),
     stepBytes: tinyOr(200, 'stepBytes'),
     chunkBytes: tinyOr(random.pick([150, 500]), 'chunkBytes'),
@@ -82,6 +87,8 @@ export class World {
   /** How often each fault struck and each rare path was taken. */
   readonly tally = new Map<string, number>();
   readonly violations: string[] = [];
+  /** Lets traffic strike at the moments when a race is most likely. */
+  readonly moments = new EventEmitter<{ parked: [Invocation, ShardName]; listed: [Invocation] }>();
   faulty = true;
   private readonly chances = new Map<string, number>();
 
