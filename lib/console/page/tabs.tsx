@@ -1,4 +1,5 @@
 import type { KeyboardEvent, ReactElement } from 'react';
+import type { TableKind } from '../api.ts';
 import { count } from './format.ts';
 
 interface TabsProps<Id extends string> {
@@ -6,6 +7,13 @@ interface TabsProps<Id extends string> {
   tabs: { id: Id; text: string; count?: number; alarming?: boolean }[];
   current: Id;
   onChange(id: Id): void;
+}
+
+export function keptTabs(counts?: { late: number; rejected: number }): TabsProps<TableKind>['tabs'] {
+  return [
+    { id: 'late', text: 'Late', count: counts?.late, alarming: true },
+    { id: 'rejected', text: 'Rejected', count: counts?.rejected, alarming: true },
+  ];
 }
 
 export function Tabs<Id extends string>({ label, tabs, current, onChange }: TabsProps<Id>): ReactElement {

@@ -4,7 +4,7 @@ import { asObject, inputsOf, type JsonObject, nodesOf } from '../../json-data.ts
 import type { FlowStore } from '../flow-store.ts';
 import { apiPath, type Fetched } from '../requests.ts';
 import { RowTable } from '../row-table.tsx';
-import { Tabs } from '../tabs.tsx';
+import { keptTabs, Tabs } from '../tabs.tsx';
 import { SamplePicker } from './sample-picker.tsx';
 
 interface PreviewProps {
@@ -46,11 +46,7 @@ export function Preview({ store, view, flow, selected, query, preview, onReplay 
       <div className="bar">
         <Tabs<TableKind>
           label="Preview"
-          tabs={[
-            { id: 'rows', text: node ? `Rows of ${node}` : 'Rows', count: rows },
-            { id: 'late', text: 'Late', count: preview.data?.late, alarming: true },
-            { id: 'rejected', text: 'Rejected', count: preview.data?.rejected, alarming: true },
-          ]}
+          tabs={[{ id: 'rows', text: node ? `Rows of ${node}` : 'Rows', count: rows }, ...keptTabs(preview.data)]}
           current={kind}
           onChange={setKind}
         />

@@ -5,7 +5,7 @@ import type { FlowStore } from '../flow-store.ts';
 import { count } from '../format.ts';
 import { apiPath, post, useFetched } from '../requests.ts';
 import { RowTable } from '../row-table.tsx';
-import { Tabs } from '../tabs.tsx';
+import { keptTabs, Tabs } from '../tabs.tsx';
 import { Chart } from './chart.tsx';
 import { Timeline } from './timeline.tsx';
 
@@ -45,11 +45,7 @@ function Results({ running: { outputs, status, version } }: { running: RunningVi
       <div className="bar">
         <Tabs<TableKind>
           label="Results"
-          tabs={[
-            { id: 'rows', text: 'Results' },
-            { id: 'late', text: 'Late', count: status.late, alarming: true },
-            { id: 'rejected', text: 'Rejected', count: status.rejected, alarming: true },
-          ]}
+          tabs={[{ id: 'rows', text: 'Results' }, ...keptTabs(status)]}
           current={kind}
           onChange={setKind}
         />
