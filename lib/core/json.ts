@@ -2,15 +2,17 @@ import { parseNumber, simplest } from './numbers.ts';
 import { Decimal, isRow, putField, type Row, type Value } from './values.ts';
 
 const MAY_HOLD_LONG_INTEGER = /\d{16}/;
-const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
+const ESCAPE_QUOTE_OR_LONG_NUMBER = /\\.|"|-?\d[\d.eE+-]{15,}/g;
 
 /** `JSON.parse`, except that integers past 2^53 become `bigint`. */
 export function parseJson(text: string): Value {
   const rounded: Value = JSON.parse(text);
   if (!MAY_HOLD_LONG_INTEGER.test(text)) return rounded;
-  const quoted = text.replace(STRING_OR_NUMBER, (token) =>
-    token.length > 15 && typeof parseNumber(token) === 'bigint' ? `"${token}"` : token,
-  );
+  let inString = false;
+  const quoted = text.replace(ESCAPE_QUOTE_OR_LONG_NUMBER, (token) => {
+    if (token === '"') inString = !inString;
+    return !inString && token.length > 2 && typeof parseNumber(token) === 'bigint' ? `"${token}"` : token;
+  });
   return quoted.length === text.length ? rounded : restoreIntegers(rounded, JSON.parse(quoted));
 }
 

@@ -5,6 +5,8 @@ export const LIMITS = {
   eventBytes: 16 * MIB,
   /** One Kinesis record, after gzip and KPL aggregation are undone. */
   unpackedRecordBytes: 32 * MIB,
+  /** Lines in one record, after the same. */
+  recordLines: 600_000,
   /** Objects and arrays inside one another, in an event or in a `process` node's state. */
   nesting: 256,
   /** Digits, or the size of the exponent, of an exact number. */

@@ -23,7 +23,6 @@ export function parseDecimal(text: string): Decimal | undefined {
 /** The value as a number, if it is one or is text that spells one. */
 export function asNumeric(value: Value): Numeric | undefined {
   if (typeof value === 'string') return parseNumber(value);
-  if (typeof value === 'number') return Number.isFinite(value) ? value : undefined;
   return isNumeric(value) ? value : undefined;
 }
 
@@ -35,9 +34,14 @@ export function toDouble(value: Numeric): number {
   return typeof value === 'number' ? value : Number(value.toString());
 }
 
+/** Such a double, as 1e16 is, has the same JSON as an exact integer. */
+export function printsAsLargeInteger(value: number): boolean {
+  return Math.abs(value) > Number.MAX_SAFE_INTEGER && Math.abs(value) < 1e21;
+}
+
 /** The plainest type that keeps every digit, so that equal numbers are equal keys. */
 export function simplest(value: Numeric): Numeric {
-  if (typeof value === 'number') return value;
+  if (typeof value === 'number') return printsAsLargeInteger(value) ? BigInt(`${value}`) : value;
   if (typeof value === 'bigint') return integer(value);
   if (value.round(0).eq(value)) return integer(BigInt(value.toFixed()));
   const rounded = toDouble(value);

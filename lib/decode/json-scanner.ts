@@ -4,7 +4,15 @@ import type { Row } from '../core/values.ts';
 import { BATCH_SIZE, type Column, MISSING, NUMBER, TEXT } from './column.ts';
 import { Field, IGNORED, Key, KeyBook } from './json-keys.ts';
 import { readDigits } from './json-number.ts';
-import { isSpace, skipDigits, skipFraction, skipPlainText, skipSpace, skipString } from './json-tokens.ts';
+import {
+  isSpace,
+  skipDigits,
+  skipExponent,
+  skipFraction,
+  skipPlainText,
+  skipSpace,
+  skipString,
+} from './json-tokens.ts';
 import type { Lines, Scanner } from './scanner.ts';
 
 const NEWLINE = 10;
@@ -13,6 +21,8 @@ const COMMA = 44;
 const MINUS = 45;
 const DOT = 46;
 const ZERO = 48;
+const LETTER_E = 101;
+const ALWAYS_FINITE_DIGITS = 300;
 const OPEN_ARRAY = 91;
 const CLOSE_ARRAY = 93;
 const OPEN_OBJECT = 123;
@@ -130,8 +140,12 @@ export class JsonScanner implements Scanner {
         const digits = byte === MINUS ? at + 1 : at;
         at = skipDigits(view, digits);
         if (at === digits || (bytes[digits] === ZERO && at > digits + 1)) return this.invalid('number', from - start);
-        if (bytes[at] === DOT || (bytes[at] | 32) === 101) at = skipFraction(bytes, view, at);
+        if (bytes[at] === DOT) at = skipFraction(view, at);
         if (at < 0) return this.invalid('number', from - start);
+        if ((bytes[at] | 32) === LETTER_E || at - from > ALWAYS_FINITE_DIGITS) {
+          at = this.skipLargeNumber(from, at, from - start);
+          if (at < 0) return at;
+        }
         if (column !== undefined) {
           const number = readDigits(bytes, from, at);
           column.kinds[i] = NUMBER;
@@ -185,6 +199,14 @@ export class JsonScanner implements Scanner {
         key = found;
       }
     }
+  }
+
+  /** Takes the exponent, if any, and refuses what `JSON.parse` would turn into Infinity. */
+  private skipLargeNumber(from: number, at: number, offset: number): number {
+    const end = (this.bytes[at] | 32) === LETTER_E ? skipExponent(this.bytes, this.view, at) : at;
+    if (end < 0) return this.invalid('number', offset);
+    const fits = Number.isFinite(readDigits(this.bytes, from, end));
+    return fits ? end : this.refuse(`the number at byte ${offset + 1} is beyond the limit of 1.8e308`);
   }
 
   private box(column: Column, i: number, start: number, end: number): void {

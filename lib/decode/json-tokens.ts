@@ -56,15 +56,15 @@ export function skipDigits(view: DataView, from: number): number {
   }
 }
 
-/** From after a number's whole part to after its fraction and exponent. */
-export function skipFraction(bytes: Buffer, view: DataView, from: number): number {
-  let at = from;
-  if (bytes[at] === 46) {
-    at = skipDigits(view, from + 1);
-    if (at === from + 1) return -1;
-  }
-  if ((bytes[at] | 32) !== 101) return at;
-  const digits = bytes[at + 1] === 43 || bytes[at + 1] === 45 ? at + 2 : at + 1;
-  at = skipDigits(view, digits);
-  return at === digits ? -1 : at;
+/** From a number's decimal point to after its digits. */
+export function skipFraction(view: DataView, point: number): number {
+  const end = skipDigits(view, point + 1);
+  return end === point + 1 ? -1 : end;
+}
+
+/** From a number's `e` to after its digits. */
+export function skipExponent(bytes: Buffer, view: DataView, letter: number): number {
+  const digits = bytes[letter + 1] === 43 || bytes[letter + 1] === 45 ? letter + 2 : letter + 1;
+  const end = skipDigits(view, digits);
+  return end === digits ? -1 : end;
 }

@@ -35,7 +35,7 @@ export class RecordUnpacker {
     const start = sink.length;
     sink.reserve(base64.length);
     sink.length += sink.bytes.write(base64, start, 'base64');
-    const fault = this.isPlain(start) ? undefined : this.unpackFrom(start);
+    const fault = this.isPlain(start) ? this.lineFault(start) : this.unpackFrom(start);
     if (fault === undefined) sink.endLine(start);
     else sink.bytes[sink.length++] = NEWLINE;
     if (sink.length > start) this.parts.push({ end: sink.length, arrival, lane: '', line: undefined, fault });
@@ -64,6 +64,16 @@ export class RecordUnpacker {
     return bytes[bytes.indexOf(NEWLINE, start) - 1] === CLOSE_BRACE;
   }
 
+  private lineFault(start: number): string | undefined {
+    const { bytes, length } = this.sink;
+    // A line takes two bytes or is blank, so a smaller record needs no counting.
+    if (length - start <= LIMITS.recordLines * 2) return undefined;
+    let lines = 0;
+    for (let at = start; at < length && lines <= LIMITS.recordLines; lines++)
+      at = bytes.indexOf(NEWLINE, at) + 1 || length;
+    return lines > LIMITS.recordLines ? `it holds more than the limit of ${LIMITS.recordLines} lines` : undefined;
+  }
+
   /** Replaces the record with its events, or leaves it as it came and returns the reason. */
   private unpackFrom(start: number): string | undefined {
     const { sink } = this;
@@ -72,6 +82,8 @@ export class RecordUnpacker {
     this.allowance = LIMITS.unpackedRecordBytes;
     try {
       this.unpack(record, 0, start);
+      const fault = this.lineFault(start);
+      if (fault !== undefined) throw new BadValueError(fault);
       return undefined;
     } catch (error) {
       if (!(error instanceof BadValueError)) throw error;

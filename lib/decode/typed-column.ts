@@ -22,7 +22,7 @@ function refuse(value: Value, expected: string): never {
 
 export function readNumber(column: Column, i: number): Numeric {
   const value = column.get(i);
-  return asNumeric(value) ?? refuse(typeof value === 'number' ? `${value}` : value, 'a number');
+  return asNumeric(value) ?? refuse(value, 'a number');
 }
 
 export function readTime(parser: TimeParser, column: Column, i: number): number {

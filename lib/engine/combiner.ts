@@ -33,9 +33,10 @@ export class Combiner {
 
   /**
    * An event is folded only if the flow's watermark, which will not pass `floor`, leaves all of its windows open.
-   * Without a floor every event travels whole. The input is of one lane.
+   * Without a floor every event travels whole. The input is of one lane. Past `mostWhole` whole events it gives up,
+   * and must not be used again.
    */
-  combine(input: Input, floor: number | undefined): Combined {
+  combine(input: Input, floor: number | undefined, mostWhole = Infinity): Combined | undefined {
     const { stage } = this;
     const whole = new WholeEventWriter();
     const urgentBefore = stage.hasOutputs ? Infinity : (floor ?? -Infinity);
@@ -49,6 +50,7 @@ export class Combiner {
         whole.add(stage.decoder, i);
         urgent ||= Number.isFinite(stage.times[i]) && stage.times[i] < urgentBefore;
       }
+      if (whole.count > mostWhole) return undefined;
       stage.deliverEvents(0, stage.count);
     }
     const partials: Payload[0] = [];

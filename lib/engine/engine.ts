@@ -1,7 +1,7 @@
 import { decode, encode, type Stored } from '../core/stored.ts';
 import type { Input } from '../decode/input.ts';
 import type { CsvLayout } from '../decode/scanner.ts';
-import type { Program } from '../flow/plan.ts';
+import type { Plan, Program } from '../flow/plan.ts';
 import { Graph } from './graph.ts';
 import type { Emission } from './items.ts';
 import type { Windowed } from './operators/windowed.ts';
@@ -22,6 +22,8 @@ export interface Progress {
 
 export interface Preview {
   emissions: Iterable<Emission>;
+  /** Rows that the preview at `unchangedSince` gave may be left out. */
+  isIncrement: boolean;
   /** Once the emissions are read: the time at which a preview would give more rows, or Infinity. */
   nextAt(): number;
 }
@@ -96,10 +98,16 @@ export class Engine {
     return advanceGraph(this.graph, this.watermark);
   }
 
-  /** The rows that these outputs would get if the input ended now, from a copy of the state. Follows an advance. */
-  preview(outputs: string[], now: number, newestEventTime: number): Preview {
-    const clock: PreviewClock = { now, newestEventTime, nextAt: Infinity };
-    return { emissions: this.provisionalRows(outputs, clock), nextAt: () => clock.nextAt };
+  /**
+   * The rows that these outputs would get if the input ended now, from a copy of the state. Follows an advance.
+   * `unchangedSince` is the time of an earlier preview, if no event has come since.
+   */
+  preview(outputs: string[], now: number, newestEventTime: number, unchangedSince = -Infinity): Preview {
+    const program = narrowedTo(this.program, outputs);
+    const isIncrement = unchangedSince > -Infinity && !regroupsOverlappingWindows(program.plan);
+    const knownUpTo = isIncrement ? unchangedSince : -Infinity;
+    const clock: PreviewClock = { now, newestEventTime, knownUpTo, nextAt: Infinity };
+    return { emissions: this.provisionalRows(program, clock), isIncrement, nextAt: () => clock.nextAt };
   }
 
   /** Follows an advance. */
@@ -117,8 +125,8 @@ export class Engine {
     }
   }
 
-  private *provisionalRows(outputs: string[], clock: PreviewClock): Iterable<Emission> {
-    const copy = new Graph(narrowedTo(this.program, outputs));
+  private *provisionalRows(program: Program, clock: PreviewClock): Iterable<Emission> {
+    const copy = new Graph(program);
     const originals = new Map(this.graph.stateful.map(({ name, operator }) => [name, operator]));
     for (const { name, operator, holdbackMs } of copy.stateful) {
       operator.restore(originals.get(name)?.save() as Stored, this.watermark - holdbackMs);
@@ -141,4 +149,15 @@ function narrowedTo({ plan, processes }: Program, outputs: string[]): Program {
     .filter(({ name }) => needed.has(name))
     .map((node) => ({ ...node, output: outputs.includes(node.name) }));
   return { plan: { ...plan, nodes }, processes };
+}
+
+/** Whether some node's rows depend on more than one of an earlier node's overlapping windows. */
+function regroupsOverlappingWindows({ nodes }: Plan): boolean {
+  const overlapping = new Set<string>();
+  return nodes.some((node) => {
+    const window = 'window' in node ? node.window.type : undefined;
+    const follows = node.from.some((name) => overlapping.has(name));
+    if (follows || window === 'rolling' || window === 'cumulative') overlapping.add(node.name);
+    return follows && 'stateKey' in node && window !== 'reused';
+  });
 }

@@ -1,5 +1,5 @@
 import type { CsvLayout } from '../decode/scanner.ts';
-import { type NodePlan, nodeNamed, type Plan, type Program } from '../flow/plan.ts';
+import { type NodePlan, namesFeedingState, nodeNamed, type Plan, type Program } from '../flow/plan.ts';
 import { Dedupe } from './operators/dedupe.ts';
 import { KeyedProcess } from './operators/keyed-process.ts';
 import type { Operator } from './operators/operator.ts';
@@ -20,6 +20,12 @@ export interface StatefulNode {
   holdbackMs: number;
 }
 
+/** Where a node's rows can be read. */
+interface Exit {
+  stage: Stage;
+  view: View;
+}
+
 /** How far a node's watermark trails the flow's: a session's row comes 1 ms after its end. */
 export function holdbackAfter(plan: Plan, name: string): number {
   const holdbacks = new Map<string, number>();
@@ -35,17 +41,27 @@ export class Graph {
   readonly sources = new Map<string, SourceStage>();
   /** Each after those that it reads. */
   readonly stateful: StatefulNode[] = [];
-  private readonly exits = new Map<string, { stage: Stage; view: View }>();
+  private readonly exits = new Map<string, Exit>();
 
   constructor(
     private readonly program: Program,
     private readonly csv: Record<string, CsvLayout> = {},
   ) {
-    for (const node of program.plan.nodes) {
-      const { stage, view } = this.build(node);
-      const exit = { stage, view: reshaped(view, node) };
+    const { nodes } = program.plan;
+    const feedsState = namesFeedingState(nodes);
+    const isEarly = (node: NodePlan): boolean =>
+      node.type === 'source' || 'stateKey' in node || feedsState.has(node.name);
+    const reshape = (node: NodePlan, { stage, view }: Exit): Exit => ({ stage, view: reshaped(view, node) });
+    for (const node of nodes.filter(isEarly)) {
+      const exit = this.build(node);
+      this.exits.set(node.name, feedsState.has(node.name) ? reshape(node, exit) : exit);
+    }
+    for (const stage of new Set([...this.exits.values()].map((exit) => exit.stage))) stage.sealState();
+    for (const node of nodes) {
+      const built = this.exits.get(node.name) ?? this.build(node);
+      const exit = feedsState.has(node.name) ? built : reshape(node, built);
       this.exits.set(node.name, exit);
-      if (node.output) stage.attachOutput(exit.view, node.name);
+      if (node.output) exit.stage.attachOutput(exit.view, node.name);
     }
   }
 
@@ -55,13 +71,13 @@ export class Graph {
     return stage;
   }
 
-  private build(node: NodePlan): { stage: Stage; view: View } {
+  private build(node: NodePlan): Exit {
     if (node.type === 'source') {
       const stage = new SourceStage(node, Object.hasOwn(this.csv, node.name) ? this.csv[node.name] : undefined);
       this.sources.set(node.name, stage);
       return { stage, view: stage.view };
     }
-    const inputs = node.from.map((name) => this.exits.get(name) as { stage: Stage; view: View });
+    const inputs = node.from.map((name) => this.exits.get(name) as Exit);
     const [{ stage: inputStage, view: input }] = inputs;
     if (node.type === 'filter') return { stage: inputStage, view: filtered(input, node) };
     if (node.type === 'transform') return { stage: inputStage, view: transformed(input, node) };

@@ -1,5 +1,6 @@
 import { compareOrder, type Order } from '../core/order.ts';
 import { decode, encode, type Stored } from '../core/stored.ts';
+import { ByteSink } from '../decode/byte-sink.ts';
 import type { Decoder } from '../decode/decoder.ts';
 import { type Input, NEWLINE, PADDING, type Part } from '../decode/input.ts';
 
@@ -12,26 +13,23 @@ export type Payload = [partials: [stateKey: string, cells: Stored][], whole: Who
 /** Collects the events that travel as they came. */
 export class WholeEventWriter {
   count = 0;
-  private readonly pieces: Buffer[] = [];
+  private readonly sink = new ByteSink();
   private readonly numbers: number[] = [];
   private readonly faults: WholeEvents[3] = [];
   private previous: Order = [0, '', 0];
 
-  /** The decoder's input must stay unchanged until `finish`. */
   add(decoder: Decoder, i: number): void {
     const { arrival, lane, fault } = decoder.partOf(i);
     const [bytes, line] = [decoder.bytesOf(i), decoder.lines.numbers[i]];
     if (fault !== undefined) this.faults.push([this.count, fault]);
-    this.pieces.push(bytes);
+    this.sink.append(bytes);
     this.numbers.push(bytes.length, arrival - this.previous[0], line - this.previous[2]);
     this.previous = [arrival, lane, line];
     this.count++;
   }
 
   finish(partials: Payload[0]): Uint8Array {
-    const whole: Payload[1] = this.count
-      ? [this.previous[1], Buffer.concat(this.pieces), this.numbers, this.faults]
-      : null;
+    const whole: Payload[1] = this.count ? [this.previous[1], this.sink.written(), this.numbers, this.faults] : null;
     return partials.length || whole ? encode([partials, whole]) : new Uint8Array(0);
   }
 }

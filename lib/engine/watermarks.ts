@@ -30,12 +30,12 @@ export class ShardClock {
 
   /** Returns where it stopped: the batch's end, or with `stopAtStraggler` the next event behind the watermark. */
   observe(frame: Frame, arrivals: Float64Array, stated: Float64Array, from: number, stopAtStraggler: boolean): number {
-    const { times, live, count } = frame;
+    const { times, counted, count } = frame;
     const claims = this.producerStatesIt ? stated : times;
     let { watermark, newest } = this;
     let i = from;
     for (; i < count; i++) {
-      if (!live[i]) continue;
+      if (!counted[i]) continue;
       const time = times[i];
       if (stopAtStraggler && time < watermark && i > from) break;
       const arrival = arrivals[i];

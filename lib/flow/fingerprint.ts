@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { keyText } from '../core/json.ts';
 import { compareText } from '../core/order.ts';
-import type { NodePlan, NodeShape, Plan } from './plan.ts';
+import { type NodePlan, type NodeShape, namesFeedingState, type Plan } from './plan.ts';
 import { reshapingSettings, stateSettings } from './state-settings.ts';
 
 const MAX_SETTING_LENGTH = 160;
@@ -16,18 +16,9 @@ function shortened(text: string): string {
   return `${text.slice(0, MAX_SETTING_LENGTH).toWellFormed()}... (${hash(text)})`;
 }
 
-/** The nodes whose rows reach a stateful node. */
-function feedingState(nodes: NodePlan[]): Set<string> {
-  const feeding = new Set<string>();
-  for (const node of nodes.toReversed()) {
-    if ('stateKey' in node || feeding.has(node.name)) for (const input of node.from) feeding.add(input);
-  }
-  return feeding;
-}
-
 /** Each node's `from` is a hash of its inputs' settings, so that the structure counts and the names do not. */
 function shapeOf(nodes: NodePlan[], named: ReadonlySet<string>): NodeShape[] {
-  const feeding = feedingState(nodes);
+  const feeding = namesFeedingState(nodes);
   const signatures = new Map<string, string>();
   return nodes
     .filter((node) => 'stateKey' in node || feeding.has(node.name))

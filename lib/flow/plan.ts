@@ -187,3 +187,12 @@ export function groupFieldsOf(plan: Plan, name: string): string[] {
   if (node.type === 'join') return node.on.map(([left]) => left);
   return 'groupBy' in node ? node.groupBy : groupFieldsOf(plan, node.from[0]);
 }
+
+/** The nodes whose rows reach a stateful node. */
+export function namesFeedingState(nodes: NodePlan[]): Set<string> {
+  const feeding = new Set<string>();
+  for (const node of nodes.toReversed()) {
+    if ('stateKey' in node || feeding.has(node.name)) for (const input of node.from) feeding.add(input);
+  }
+  return feeding;
+}

@@ -158,14 +158,25 @@ export class Fire {
       const { planDigest } = this.planner;
       return this.record(warm, { step: next.index, planDigest, written: progress, refused, ...machine.kept });
     };
+    let stored = written;
+    const storeWrites = async (): Promise<void> => {
+      try {
+        await store(this.ports, writes.splice(0), next.step.at, tally);
+        stored = Math.max(stored, count);
+      } catch (error) {
+        // Otherwise a step too large to pass between two failures would never end.
+        if (stored > written) await recordProgress(stored).catch(() => {});
+        throw error;
+      }
+    };
     for (const write of machine.apply(next, entries)) {
       if (++count <= written || writes.push(write) < this.settings.writesAtOnce) continue;
-      await store(this.ports, writes.splice(0), next.step.at, tally);
+      await storeWrites();
       const mayGoOn = await shift.mayGoOn();
       if (!mayGoOn || runtime.now() - recordedAt > RECEIPT_EVERY_MS) await recordProgress(count);
       if (!mayGoOn) return false;
     }
-    if (writes.length) await store(this.ports, writes, next.step.at, tally);
+    if (writes.length) await storeWrites();
     if (count > 0 && written < Infinity) await recordProgress(Infinity);
     if (this.needsSnapshot(machine, runtime.now())) await this.snapshot(machine, runtime);
     return true;

@@ -31,6 +31,8 @@ interface Reader {
 
 /** The share of the state's lifetime after which a silent fire function stops ingest. */
 const OVERDUE_SHARE = 0.75;
+/** Each costs the fire function memory, however short it is. */
+const MOST_WHOLE_EVENTS = 200_000;
 
 /** Appends each record of a shard to that shard's log exactly once, however batches are repeated and cut. */
 export class Ingest {
@@ -62,7 +64,13 @@ export class Ingest {
       const floor = await this.floorOf(batch, last, runtime.now());
       if (floor === 'ended') break;
 
-      const { entry, payload, end, rejected, due } = this.combine(batch, next, previous, floor, runtime.now());
+      const { entry, payload, end, rejected, due } = this.combine(
+        batch,
+        [next, records.length],
+        previous,
+        floor,
+        runtime.now(),
+      );
       // Even a refused append may have been this call's own, so it counts toward the nudge.
       report.nudged ||= due || this.earlyIsDue(last?.writtenAt ?? 0, runtime.now());
       if (!(await log.append((last?.index ?? 0) + 1, entry, payload, runtime))) continue;
@@ -94,11 +102,12 @@ export class Ingest {
     if (last && now - last.writtenAt > stateTtlMs) throw expired(`The log of ${laneOf(name)}`);
     if (!last && cursor?.position && !(await shardLog(this.shelf, name).newest()))
       throw expired(`The log of ${laneOf(name)}`);
-    if (now - firedAt > stateTtlMs * OVERDUE_SHARE) {
+    const readAt = last && cursor && cursor.position < last.index ? Math.min(firedAt, cursor.writtenAt) : firedAt;
+    if (now - readAt > stateTtlMs * OVERDUE_SHARE) {
       throw new FlowStoppedError(
         'fire-overdue',
-        `The fire function has taken no step since ${isoTime(firedAt)}, so unread log entries are near their expiry. ` +
-          'New records stay in Kinesis until it runs again; see its logs for the cause.',
+        `The fire function has read nothing of ${laneOf(name)} since ${isoTime(readAt)}, so unread log entries are near their expiry. ` +
+          'New records stay in Kinesis until it reads on; see its logs and `tidemark status` for the cause.',
       );
     }
     if (parkedAt === null) return floor;
@@ -109,7 +118,7 @@ export class Ingest {
   /** Makes the next entry from as many records, starting at `from`, as one entry takes. */
   private combine(
     batch: ShardBatch,
-    from: number,
+    [from, to]: [number, number],
     previous: Entry,
     floor: number | undefined,
     now: number,
@@ -124,8 +133,10 @@ export class Ingest {
     do {
       arrival = Math.max(arrival, Math.round(records[end].arrival));
       unpacker.add(records[end].data, readAt ?? arrival);
-    } while (++end < records.length && unpacker.size < this.settings.entryBytes);
-    const combined = combiner.combine(unpacker.take(laneOf(batch), previous.line), floor);
+    } while (++end < to && unpacker.size < this.settings.entryBytes);
+    const input = unpacker.take(laneOf(batch), previous.line);
+    const combined = combiner.combine(input, floor, end - from > 1 ? MOST_WHOLE_EVENTS : Infinity);
+    if (!combined) return this.combine(batch, [from, (from + end) >>> 1], previous, floor, now);
     this.readers.set(batch.source, reader);
 
     const entry: Entry = {
@@ -135,6 +146,7 @@ export class Ingest {
       floor: Math.max(floor ?? previous.floor, combined.watermark),
       parkedAt: floor === undefined ? previous.parkedAt : null,
       events: combined.events,
+      whole: combined.whole,
       newest: combined.newest,
       unseen: combined.unseenFields,
     };

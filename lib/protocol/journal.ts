@@ -39,6 +39,8 @@ export interface Step {
   events: number;
   /** Late and rejected events up to the step before. The receipt is newer, unless a delayed write has undone it. */
   kept: { late: number; rejected: number };
+  /** A watermark that was due but for idle shards in doubt. It holds once they are read past that time. */
+  pending: { at: number; watermark: number } | null;
   /** When a shard last became active after all had been idle. */
   wokeAt: number;
   /** Windows that start before this may have lost events to the stream's retention. */

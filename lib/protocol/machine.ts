@@ -15,6 +15,8 @@ export type Write = ResultRow | KeptRecord;
 const STEP_WEIGHT = 16 * 1024;
 const ENTRY_WEIGHT = 512;
 const PREVIEW_WEIGHT = 64;
+/** Copying the state for a preview costs a replay as much as reading this share of a snapshot. */
+const COPY_SHARE = 1 / 16;
 
 interface Snapshot {
   index: number;
@@ -116,14 +118,16 @@ export class Machine {
 
   private *preview(at: NumberedStep, causes: Map<string, Step['previews'][number][1]>): Iterable<Write> {
     if (!causes.size) return;
-    const { emissions, nextAt } = this.engine.preview([...causes.keys()], at.step.at, at.step.newest);
+    const { engine, schedule } = this;
+    const preview = engine.preview([...causes.keys()], at.step.at, at.step.newest, schedule.unchangedSince(causes));
+    this.backlog.weight += this.snapshotBytes * COPY_SHARE;
     const rewriteAll = this.rewriteAll.some((output) => causes.has(output));
-    for (const row of this.publisher.preview(at, causes, emissions, rewriteAll)) {
+    for (const row of this.publisher.preview(at, causes, preview, rewriteAll)) {
       this.backlog.weight += PREVIEW_WEIGHT;
       this.backlog.hasIdleRows ||= row?.firedBy === 'idle';
       if (row) yield row;
     }
     this.rewriteAll = this.rewriteAll.filter((output) => !causes.has(output));
-    this.schedule.notePreviews(causes, at.step.at, nextAt());
+    this.schedule.notePreviews(causes, at.step.at, preview.nextAt());
   }
 }

@@ -16,6 +16,8 @@ import { nextWatermark } from './watermark.ts';
 /** Even an idle flow records this often how far Kinesis is known to be empty, which keeps its probes short. */
 const STEP_AT_LEAST_MS = 10 * MINUTE;
 
+const STUCK_MS = 2 * MINUTE;
+
 export interface Proposal {
   /** Undefined if there is nothing to do. */
   step: Step | undefined;
@@ -52,7 +54,7 @@ export class Planner {
     const rules: ReadingRules = {
       now,
       retention: new RetentionCheck((source) => this.shards.retentionOf(source), startedAt),
-      crowded: this.isCrowded(machine),
+      crowded: this.isCrowded(machine, now),
       heldAt: isHeld
         ? Math.max(previous.watermark, before.get(laneOf(previous.heldBy as ShardName))?.entry.floor ?? -Infinity)
         : Infinity,
@@ -61,7 +63,7 @@ export class Planner {
     const findings = await inquire({ plan, shelf, streams, runtime, roster, behind, rules });
 
     const leaving = cursors.filter((cursor) => isLeaving(before.get(laneOf(cursor)), cursor));
-    const { nextAt, ...verdict } = nextWatermark(plan, previous, { now, cursors, leaving, doubt: findings.doubt });
+    const { nextAt, ...verdict } = nextWatermark(plan, previous, { ...findings, now, cursors, leaving });
     const newest = entries.reduce((latest, entry) => Math.max(latest, entry.newest), previous?.newest ?? -Infinity);
     for (const source of sources) source.unseen = stillUnseen(source, entries, previous?.planDigest !== planDigest);
     const events = entries.reduce((total, entry) => total + entry.events, previous?.events ?? 0);
@@ -94,10 +96,12 @@ export class Planner {
     };
   }
 
-  private isCrowded(machine: Machine): boolean {
+  private isCrowded(machine: Machine, now: number): boolean {
     const { name, size } = machine.engine.largestNode;
     const { liveKeys, crowdedKeys } = this.shelf.settings;
-    if (size <= liveKeys) return size > crowdedKeys;
+    // Behind a shard that is stuck rather than slow, the others are read for as long as there is room.
+    const isStuck = now - (machine.step?.movedAt ?? now) > STUCK_MS;
+    if (size <= liveKeys) return size > Math.max(crowdedKeys, isStuck ? liveKeys / 2 : 0);
     throw new FlowStoppedError(
       'limit-exceeded',
       `Node "${name}" holds ${size} keys, sessions or events, and the fire function has room for ${liveKeys}. ` +
@@ -121,7 +125,7 @@ function stillUnseen({ source, unseen }: SourceState, entries: ReadEntry[], plan
 }
 
 /** What makes a step worth journalling. */
-function outline({ watermark, planDigest, heldBy, cursors }: Step): string {
+function outline({ watermark, pending, planDigest, heldBy, cursors }: Step): string {
   const shards = cursors.map((cursor) => [laneOf(cursor), cursor.state, cursor.position, cursor.waitingSince]);
-  return JSON.stringify([watermark, planDigest, heldBy, shards]);
+  return JSON.stringify([watermark, pending, planDigest, heldBy, shards]);
 }

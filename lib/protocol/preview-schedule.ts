@@ -51,6 +51,12 @@ export class PreviewSchedule {
     for (const [, , turn] of this.turns) turn.staleAt = -Infinity;
   }
 
+  /** The time of the oldest of these outputs' last previews, or -Infinity if an event has come since. */
+  unchangedSince(causes: Map<string, Provisional>): number {
+    const turns = this.turns.filter(([output, cause]) => causes.get(output) === cause);
+    return Math.min(...turns.map(([, , { lastAt, staleAt }]) => (staleAt > -Infinity ? lastAt : -Infinity)));
+  }
+
   notePreviews(causes: Map<string, Provisional>, at: number, staleAt: number): void {
     for (const [output, cause, turn] of this.turns) {
       if (causes.get(output) === 'idle' || causes.get(output) === cause) Object.assign(turn, { lastAt: at, staleAt });

@@ -1,6 +1,7 @@
 import type { Row } from '../core/values.ts';
+import type { Preview } from '../engine/engine.ts';
 import { holdbackAfter } from '../engine/graph.ts';
-import { type Emission, type Item, itemId, type Rows } from '../engine/items.ts';
+import { type Item, itemId, type Rows } from '../engine/items.ts';
 import { outputsOf, type Plan } from '../flow/plan.ts';
 import { digest } from './digest.ts';
 import type { NumberedStep, Provisional } from './journal.ts';
@@ -71,10 +72,12 @@ export class Publisher {
   *preview(
     at: NumberedStep,
     causes: Map<string, Provisional>,
-    emissions: Iterable<Emission>,
+    { emissions, isIncrement }: Preview,
     rewriteAll: boolean,
   ): Iterable<ResultRow | undefined> {
-    const current = new Map([...causes.keys()].map((output) => [output, new ProvisionalRows()]));
+    const carried = (output: string): ProvisionalRows | undefined =>
+      isIncrement ? this.provisional.get(output) : undefined;
+    const current = new Map([...causes.keys()].map((output) => [output, carried(output) ?? new ProvisionalRows()]));
     for (const emission of emissions) {
       if (emission.type !== 'rows') continue;
       const { output, items } = emission;
@@ -89,7 +92,8 @@ export class Publisher {
       }
     }
     for (const [output, firedBy] of causes) {
-      for (const name of this.provisional.get(output)?.takeBefore(Infinity) ?? []) {
+      const gone = isIncrement ? undefined : this.provisional.get(output)?.takeBefore(Infinity);
+      for (const name of gone ?? []) {
         yield resultRow(at, output, name, undefined, firedBy, true);
       }
       this.provisional.set(output, current.get(output) as ProvisionalRows);

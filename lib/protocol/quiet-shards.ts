@@ -22,6 +22,10 @@ export interface Inquiry {
 
 export interface Findings {
   doubt: Step['heldBy'];
+  /** No idle shard has an unread record from before this. Infinity if Kinesis has just shown that none has any. */
+  clearUpTo: number;
+  /** When the idle shards that were not asked about may be. */
+  askAt: number;
   /** When another shard could be found idle. */
   nextAt: number;
   /** A log had an entry that this step has not read. */
@@ -31,14 +35,15 @@ export interface Findings {
 /** Asks Kinesis about the shards that are quiet, idle or closed; parks, retires and keeps alive accordingly. */
 export async function inquire(inquiry: Inquiry): Promise<Findings> {
   const { cursors, listings } = inquiry.roster;
-  const findings: Findings = { doubt: null, nextAt: Infinity, outrun: false };
+  const findings: Findings = { doubt: null, clearUpTo: Infinity, askAt: Infinity, nextAt: Infinity, outrun: false };
   const open = cursors.filter(({ state }) => state !== 'ended');
   const probes = await pMap(open, (cursor) => examine(inquiry, cursor, findings), { concurrency: CALLS_AT_ONCE });
-  for (const [at, { source, shard, state }] of open.entries()) {
-    const isUnconfirmed = state === 'idle' && probes[at] !== 'empty';
-    if (isUnconfirmed || !listings.has(source)) {
-      findings.doubt ??= { source, shard, why: probes[at] === 'waiting' ? 'unread' : 'unreachable' };
-    }
+  for (const [at, { source, shard, state, readUpTo }] of open.entries()) {
+    const isListed = listings.has(source);
+    if (isListed && (state !== 'idle' || probes[at] === 'empty')) continue;
+    findings.clearUpTo = Math.min(findings.clearUpTo, isListed ? readUpTo : -Infinity);
+    if (isListed && probes[at] === undefined) continue;
+    findings.doubt ??= { source, shard, why: probes[at] === 'waiting' ? 'unread' : 'unreachable' };
   }
   if (findings.doubt?.why === 'unreachable')
     findings.nextAt = Math.min(findings.nextAt, inquiry.rules.now + ASK_AGAIN_MS);
@@ -57,6 +62,13 @@ async function examine(inquiry: Inquiry, cursor: Cursor, findings: Findings): Pr
   const isClosed = listing?.find(({ id }) => id === cursor.shard)?.closed;
   if (holdsWatermark(cursor) && !isQuiet) findings.nextAt = Math.min(findings.nextAt, quietAt);
   if (holdsWatermark(cursor) && !isQuiet && !isClosed && !needsHeartbeat) return undefined;
+
+  // Probes share a shard's five reads a second with Lambda. A call that may not wait has to ask at once.
+  const askAt = cursor.readUpTo + Math.min(ASK_AGAIN_MS, shelf.settings.lingerMs);
+  if (cursor.state === 'idle' && now >= cursor.readUpTo && now < askAt && !isClosed && !needsHeartbeat) {
+    findings.askAt = Math.min(findings.askAt, askAt);
+    return undefined;
+  }
 
   const hasLapsed = rules.retention.lookAt(cursor, now);
   if (hasLapsed && listing && isClosed === undefined) {
@@ -87,7 +99,7 @@ async function appendTo(
   findings: Findings,
 ): Promise<void> {
   const index = cursor.position + 1;
-  const header: Entry = { ...cursor.entry, parkedAt, events: 0, newest: -Infinity, unseen: [] };
+  const header: Entry = { ...cursor.entry, parkedAt, events: 0, whole: 0, newest: -Infinity, unseen: [] };
   if (await shardLog(shelf, cursor).append(index, header, undefined, runtime)) {
     advanceCursor(cursor, { index, header, writtenAt: rules.now, size: cursor.size }, rules);
   } else findings.outrun = true;

@@ -10,6 +10,8 @@ export const CALLS_AT_ONCE = 32;
 const MOST_PER_PAGE = 500;
 /** An entry costs this much of a step's budget, however empty. */
 const ENTRY_OVERHEAD = 256;
+/** So does a whole event, however short. */
+const WHOLE_EVENT_BYTES = 64;
 /** In a crowded step, a shard further ahead than this is unlikely to be reached, so it is not fetched in advance. */
 const NEARBY_MS = 5 * MINUTE;
 
@@ -98,7 +100,7 @@ export async function readOn(shelf: Shelf, cursors: Cursor[], rules: ReadingRule
     if (logged) {
       advanceCursor(cursor, logged, rules);
       feed.taken.push(logged);
-      budget -= logged.size + ENTRY_OVERHEAD;
+      budget -= Math.max(logged.size, logged.header.whole * WHOLE_EVENT_BYTES) + ENTRY_OVERHEAD;
       queue.push(feed, rank(cursor));
     } else if (rules.now - cursor.writtenAt > stateTtlMs) throw expired(`The log of ${laneOf(cursor)}`);
     else if (rules.crowded && holdsWatermark(cursor)) ceiling = Math.min(ceiling, rank(cursor));

@@ -14,6 +14,8 @@ export interface Entry {
   parkedAt: number | null;
   /** In this entry alone, rejected ones included. */
   events: number;
+  /** How many of them travel whole. */
+  whole: number;
   /** The newest usable event time in this entry alone, or -Infinity. */
   newest: number;
   /** Fields that the flow reads and these events lack. */
@@ -27,6 +29,7 @@ export const BEFORE_FIRST_ENTRY: Entry = {
   floor: -Infinity,
   parkedAt: 0,
   events: 0,
+  whole: 0,
   newest: -Infinity,
   unseen: [],
 };

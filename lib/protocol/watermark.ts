@@ -2,21 +2,20 @@ import { MINUTE, SECOND } from '../core/time.ts';
 import { clockWatermark } from '../engine/watermarks.ts';
 import { type Plan, sourcesOf } from '../flow/plan.ts';
 import { type Cursor, holdsWatermark, type Step } from './journal.ts';
+import type { Findings } from './quiet-shards.ts';
 
 /** Old events sent to a quiet flow reach its shards at slightly different moments; the first waits for the rest. */
 const WAKING_MS = 3 * SECOND;
 const OLD_EVENTS_MS = MINUTE;
 
-export interface Evidence {
+export interface Evidence extends Pick<Findings, 'doubt' | 'clearUpTo' | 'askAt'> {
   now: number;
   cursors: Cursor[];
   /** Shards that had spoken, and that this step found idle or ended. */
   leaving: Cursor[];
-  /** An idle shard that Kinesis did not confirm as empty, or a stream that it did not list. */
-  doubt: Step['heldBy'];
 }
 
-export type Verdict = Pick<Step, 'watermark' | 'movedAt' | 'wokeAt' | 'heldBy'> & {
+export type Verdict = Pick<Step, 'watermark' | 'movedAt' | 'wokeAt' | 'pending' | 'heldBy'> & {
   /** When the passing of time alone will let it rise. */
   nextAt: number;
 };
@@ -31,7 +30,7 @@ const floorOf = ({ entry }: Cursor): number => entry.floor;
 export function nextWatermark(
   plan: Plan,
   previous: Step | undefined,
-  { now, cursors, leaving, doubt }: Evidence,
+  { now, cursors, leaving, doubt, clearUpTo, askAt }: Evidence,
 ): Verdict {
   const sources = sourcesOf(plan);
   const before = previous?.watermark ?? -Infinity;
@@ -48,16 +47,28 @@ export function nextWatermark(
   const isWaking =
     slowest && now < settledAt && wanted < limit - OLD_EVENTS_MS && cursors.some(({ state }) => state === 'idle');
 
-  const watermark = doubt || isWaking ? before : Math.max(before, Math.floor(Math.min(wanted, limit)));
+  // Among many sparse shards one nearly always has a record waiting, so there may never be a moment without doubt.
+  const target = isWaking ? before : Math.floor(Math.min(wanted, limit));
+  const waited = previous?.pending ?? null;
+  const isCleared = waited !== null && clearUpTo > waited.at;
+  const allowed = clearUpTo === Infinity ? Infinity : isCleared ? waited.watermark : before;
+  const watermark = Math.max(before, Math.min(target, allowed));
+  const stillWaits = waited !== null && !isCleared && waited.watermark > watermark;
+  const pending = target <= watermark ? null : stillWaits ? waited : { at: now, watermark: target };
   const behind: Step['heldBy'] = slowest
     ? { source: slowest.source, shard: slowest.shard, why: whyBehind(slowest) }
     : null;
   return {
     watermark,
     wokeAt,
+    pending,
     movedAt: watermark > before || !previous ? now : previous.movedAt,
     heldBy: doubt && (wanted > before || !behind) ? doubt : behind,
-    nextAt: isWaking ? settledAt : wanted > limit ? now + wanted - limit : Infinity,
+    nextAt: Math.min(
+      isWaking ? settledAt : Infinity,
+      wanted > limit ? now + wanted - limit : Infinity,
+      pending ? askAt : Infinity,
+    ),
   };
 }
 

@@ -59,3 +59,7 @@ test('a zone resolves skipped and repeated wall-clock times', () => {
   expect(iso(zone.firstReaching(Date.parse('2026-03-08T02:30Z')))).toBe('2026-03-08T07:00:00.000Z');
   expect(iso(zone.instantOf(Date.parse('2026-11-01T01:30Z')))).toBe('2026-11-01T05:30:00.000Z');
 });
+
+test('a large integer is found beside millions of escapes', () => {
+  expect(parseJson(`{"text":"${'\\n'.repeat(5_000_000)}","id":9007199254740993}`).id).toBe(9007199254740993n);
+});

@@ -33,7 +33,10 @@ function expectAgreement(lines) {
     .map((line) => {
       try {
         const row = parseJson(line);
-        return isRow(row) ? PATHS.map((path) => getField(row, path)) : 'fault';
+        const numbers = line.replace(/"(?:[^"\\]|\\.)*"/g, '').match(/-?\d[\d.eE+-]*/g) ?? [];
+        return isRow(row) && numbers.every((token) => Number.isFinite(Number(token)))
+          ? PATHS.map((path) => getField(row, path))
+          : 'fault';
       } catch {
         return 'fault';
       }
@@ -114,4 +117,9 @@ test('nesting is read up to the limit and refused past it', () => {
 test('an event over the size limit is refused alone', () => {
   const huge = `{"a":"${'x'.repeat(LIMITS.eventBytes)}"}`;
   expect(scan(`{"a":1}\n${huge}\n{"a":2}`, ['a'])).toEqual([[1], expect.stringContaining('16 MiB'), [2]]);
+});
+
+test('a number too large for a double rejects its event, even in a field that nothing reads', () => {
+  const refusal = expect.stringContaining('beyond the limit');
+  expect(scan(`{"x":1e999}\n{"a":${'9'.repeat(400)}}\n{"a":1e308}`, ['a'])).toEqual([refusal, refusal, [1e308]]);
 });

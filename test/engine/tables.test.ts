@@ -33,6 +33,7 @@ test('values that differ get different ids, and come back unchanged', () => {
 
 test.each([
   [0, -0],
+  [1e16, 10n ** 16n],
   [7, new Decimal('7.00')],
   [0.1, new Decimal('0.10')],
   [

@@ -34,7 +34,9 @@ const milliseconds: Scale = {
   window(random) {
     const type = random.pick(['tumbling', 'rolling', 'cumulative'] as const);
     const every = random.int(1, 6);
-    const size = type === 'cumulative' ? every * random.int(2, 4) : every + random.int(1, 9);
+    // Windows of many steps are merged in blocks.
+    const steps = every <= 2 && random.chance(0.3) ? random.int(16, 20) : 1;
+    const size = type === 'cumulative' ? every * (steps + random.int(1, 3)) : every * steps + random.int(1, 9);
     return {
       type,
       size: `${size}ms`,

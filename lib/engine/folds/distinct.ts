@@ -14,7 +14,7 @@ export class Distinct extends Boxes<IdSet> implements Measure {
   }
 
   get shared(): number {
-    return this.values.size;
+    return this.values.size - 1;
   }
 
   adder(view: View): Adder {

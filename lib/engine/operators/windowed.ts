@@ -39,6 +39,8 @@ export class Windowed implements Operator, WindowHost {
   private groups: string[] = [];
   private retracted: Item[] = [];
   private footprintWhenCopied = 0;
+  /** Rows that found no cell, each of which may have left a key behind. */
+  private missed = 0;
 
   constructor(
     private readonly node: WindowedPlan,
@@ -53,7 +55,7 @@ export class Windowed implements Operator, WindowHost {
   }
 
   get size(): number {
-    return this.cells.size - this.cells.dead;
+    return Math.max(this.cells.size - this.cells.dead, this.cells.shared);
   }
 
   inlet(view: View, side: number): Inlet {
@@ -69,6 +71,7 @@ export class Windowed implements Operator, WindowHost {
         this.keys.assign(keyColumns, picks, keys);
         this.windowing.place(frame, picks, keys, placed);
         keepPlaced(picks, placed, counted);
+        this.missed += picks.size - counted.size;
         for (const add of adders) add(counted, placed);
         if (!cells.leaves) return;
         const firstScratch = cells.size;
@@ -119,7 +122,7 @@ export class Windowed implements Operator, WindowHost {
   restore(stored: Stored, watermark: number): void {
     this.clear();
     restoreCells(this, stored, watermark);
-    this.footprintWhenCopied = this.cells.footprint;
+    this.footprintWhenCopied = this.cells.size + this.cells.shared;
   }
 
   /** Merges a partial, all of whose windows are still open. */
@@ -131,6 +134,7 @@ export class Windowed implements Operator, WindowHost {
     const { node, cells } = this;
     cells.clear();
     this.groups = [];
+    this.missed = 0;
     this.keys = new KeyTable(node.type === 'join' ? node.on.length : node.groupBy.length);
     this.windowing =
       node.window.type === 'session'
@@ -150,7 +154,8 @@ export class Windowed implements Operator, WindowHost {
 
   /** Copying frees dead cells and the keys that only they used, at a cost spread over the growth since last time. */
   private isWorthCopying(): boolean {
-    return this.cells.dead * 4 > this.size && this.cells.footprint > this.footprintWhenCopied * 2 + 256;
+    const { size, dead, shared } = this.cells;
+    return (dead + this.missed) * 4 > size - dead && size + shared + this.missed > this.footprintWhenCopied * 2 + 256;
   }
 
   private *itemsOf({ window, cells }: Panes): Iterable<Item> {

@@ -46,9 +46,7 @@ export function converted(
     column.ends.set(input.ends);
     for (let i = 0; i < count; i++) {
       const kind = kinds[i];
-      // JSON can spell a number too large for a double, which no conversion keeps.
-      if (kind === keeps && (kind !== NUMBER || Number.isFinite(input.numbers[i]))) continue;
-      if (kind <= NULL || (mask[i] & live[i]) === 0) continue;
+      if (kind === keeps || kind <= NULL || (mask[i] & live[i]) === 0) continue;
       try {
         column.set(i, convert(input, i));
       } catch (error) {

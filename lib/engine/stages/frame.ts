@@ -5,6 +5,8 @@ import { BATCH_SIZE, type Column } from '../../decode/column.ts';
 import type { Decoder } from '../../decode/decoder.ts';
 import type { Held } from '../items.ts';
 
+export const EVERY_ROW = new Uint8Array(BATCH_SIZE).fill(1);
+
 /** The places in a batch of the rows that reach one node. */
 export class Picks {
   readonly rows = new Int32Array(BATCH_SIZE);
@@ -17,6 +19,8 @@ export abstract class Frame {
   readonly times = new Float64Array(BATCH_SIZE);
   /** 1 for a row that no node has rejected. */
   readonly live = new Uint8Array(BATCH_SIZE);
+  /** 1 for a row that no node on the way to any state has rejected. */
+  readonly counted = new Uint8Array(BATCH_SIZE);
   readonly rejected = new Map<number, string>();
   readonly late = new Map<number, string>();
   /** Fill the derived columns and masks for each batch. A step comes after those that it reads. */

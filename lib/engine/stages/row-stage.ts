@@ -4,7 +4,7 @@ import { getField } from '../../core/values.ts';
 import { BATCH_SIZE, type Column } from '../../decode/column.ts';
 import type { Emission, Held, Item, KeptEvent, Rows } from '../items.ts';
 import { computed } from './columns.ts';
-import type { View } from './frame.ts';
+import { EVERY_ROW, type View } from './frame.ts';
 import { Stage } from './stage.ts';
 
 /** Carries a stateful node's rows to the nodes after it. */
@@ -17,7 +17,7 @@ export class RowStage extends Stage {
     const columns = new Map<string, Column>();
     this.view = {
       frame: this,
-      mask: this.live,
+      mask: EVERY_ROW,
       gates: [],
       verbatim: undefined,
       hold: (i) => this.items[i].held,

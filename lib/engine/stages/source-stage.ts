@@ -12,7 +12,7 @@ import type { SourcePlan } from '../../flow/plan.ts';
 import { type Emission, type Held, type KeptEvent, rowOf } from '../items.ts';
 import { ShardClock } from '../watermarks.ts';
 import { converted, isInside } from './columns.ts';
-import type { View } from './frame.ts';
+import { EVERY_ROW, type View } from './frame.ts';
 import { Stage } from './stage.ts';
 import { fromRows } from './stateless.ts';
 
@@ -40,7 +40,7 @@ export class SourceStage extends Stage {
     this.clock = new ShardClock(time);
     this.view = {
       frame: this,
-      mask: this.live,
+      mask: EVERY_ROW,
       gates: [],
       column: (field, optional) => this.column(field, optional),
       hold: (i) => this.hold(i),
@@ -99,6 +99,7 @@ export class SourceStage extends Stage {
     this.rejected.clear();
     const withheld: number[] = [];
     for (let i = 0; i < count; i++) if (!live[i]) withheld.push(i);
+    this.counted.set(live);
     return withheld;
   }
 

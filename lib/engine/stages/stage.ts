@@ -4,7 +4,7 @@ import { Frame, type Inlet, Picks, type View } from './frame.ts';
 /** A frame and the inlets that its rows reach through stateless nodes. */
 export abstract class Stage extends Frame {
   hasOutputs = false;
-  protected readonly readers: { view: View; inlet: Inlet }[] = [];
+  protected readonly readers: { view: View; inlet: Inlet; live: Uint8Array }[] = [];
   private readonly picks = new Picks();
   private readonly outputs: { output: string; items: Item[] }[] = [];
 
@@ -12,8 +12,16 @@ export abstract class Stage extends Frame {
 
   /** Readers are served in this order, so a `dedupe` is attached before the nodes behind it. */
   attach(view: View, inlet: Inlet): void {
-    this.readers.push({ view, inlet });
+    this.readers.push({ view, inlet, live: this.counted });
     for (const gate of view.gates) gate.behind.push(inlet);
+  }
+
+  /**
+   * Called once every stateful reader is attached. Nodes built later can be changed in place, so what they reject
+   * must not change what state holds.
+   */
+  sealState(): void {
+    this.steps.push(() => this.counted.set(this.live));
   }
 
   attachOutput(view: View, output: string): void {
@@ -23,7 +31,8 @@ export abstract class Stage extends Frame {
       this.outputs.push({ output, items });
     };
     this.hasOutputs = true;
-    this.attach(view, { accept: take, retract: take, horizon: (time) => time, foldableFrom: () => Infinity });
+    const inlet: Inlet = { accept: take, retract: take, horizon: (time) => time, foldableFrom: () => Infinity };
+    this.readers.push({ view, inlet, live: this.live });
   }
 
   protected item(i: number, held: Held): Item {
@@ -43,8 +52,8 @@ export abstract class Stage extends Frame {
 
   /** Hands a stretch of the evaluated batch to every inlet. */
   protected deliver(from: number, to: number, change: Change): Emission[] {
-    for (const { view, inlet } of this.readers) {
-      if (!this.pick(view, from, to)) continue;
+    for (const { view, inlet, live } of this.readers) {
+      if (!this.pick(view, live, from, to)) continue;
       if (change === 'retract') inlet.retract?.(this.picks);
       else inlet.accept(this.picks);
     }
@@ -52,15 +61,19 @@ export abstract class Stage extends Frame {
     if (change === 'retract' || this.rejected.size + this.late.size === 0) return emissions;
     const events: KeptEvent[] = [];
     for (let i = from; i < to; i++) {
-      const reason = this.live[i] ? this.late.get(i) : this.rejected.get(i);
-      if (reason !== undefined) events.push(this.keep(i, this.live[i] ? 'late' : 'rejected', reason));
+      const [rejection, lateness] = [this.rejected.get(i), this.late.get(i)];
+      if (rejection === undefined && lateness === undefined) continue;
+      const isCountedElsewhere = this.counted[i] && this.readers.some(({ live }) => live === this.counted);
+      const extent = isCountedElsewhere ? ' (the stateful nodes of other branches still had it)' : '';
+      if (rejection !== undefined) events.push(this.keep(i, 'rejected', rejection + extent));
+      if (lateness !== undefined) events.push(this.keep(i, 'late', lateness));
     }
     if (events.length) emissions.push({ type: 'kept', events });
     return emissions;
   }
 
-  private pick({ mask, gates }: View, from: number, to: number): number {
-    const { live, picks } = this;
+  private pick({ mask, gates }: View, live: Uint8Array, from: number, to: number): number {
+    const { picks } = this;
     const rows = picks.rows;
     let size = 0;
     for (let i = from; i < to; i++) {

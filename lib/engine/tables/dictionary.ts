@@ -1,4 +1,4 @@
-import { simplest } from '../../core/numbers.ts';
+import { printsAsLargeInteger, simplest } from '../../core/numbers.ts';
 import { isNumeric, type Value } from '../../core/values.ts';
 import { type Column, NULL, NUMBER, TEXT } from '../../decode/column.ts';
 import { PADDING } from '../../decode/input.ts';
@@ -59,6 +59,7 @@ export class Dictionary {
     let low = number | 0;
     let high = SMALL_INTEGER;
     if (low !== number) {
+      if (printsAsLargeInteger(number)) return this.idOf(number);
       double[0] = number;
       low = halves[0];
       high = halves[1];

@@ -1,7 +1,7 @@
 import { keyText } from '../../core/json.ts';
 import { simplest } from '../../core/numbers.ts';
 import { isNumeric, type Value } from '../../core/values.ts';
-import { type Column, NUMBER, TEXT } from '../../decode/column.ts';
+import { type Column, TEXT } from '../../decode/column.ts';
 import { PADDING } from '../../decode/input.ts';
 
 /** Starts the bytes of a value that is not text. No UTF-8 has it. */
@@ -24,8 +24,7 @@ export class Identity {
   }
 
   ofCell(column: Column, i: number): void {
-    if (column.kinds[i] === NUMBER) this.ofNumber(column.numbers[i]);
-    else if (column.kinds[i] !== TEXT) this.ofValue(column.get(i));
+    if (column.kinds[i] !== TEXT) this.ofValue(column.get(i));
     else {
       if (column.bytes !== this.viewed) {
         this.viewed = column.bytes;

@@ -14,7 +14,7 @@ export interface Alignment {
   near(time: number): number;
 }
 
-const roughMs = (span: Span): number => ('ms' in span ? span.ms : span.months * AVERAGE_MONTH);
+export const roughMs = (span: Span): number => ('ms' in span ? span.ms : span.months * AVERAGE_MONTH);
 
 function wallClock(span: Span, count: number, more?: Span): number {
   const total = (unit: 'ms' | 'months'): number =>

@@ -33,8 +33,9 @@ export class Cells {
     return this.accumulators.length + (this.leaves ? 1 : 0);
   }
 
-  get footprint(): number {
-    return this.accumulators.reduce((total, { shared = 0 }) => total + shared, this.size);
+  /** Entries that the accumulators keep apart from cells. */
+  get shared(): number {
+    return this.accumulators.reduce((total, { shared = 0 }) => total + shared, 0);
   }
 
   create(key: number): number {

@@ -1,9 +1,9 @@
 import FlatQueue from 'flatqueue';
 import { isoTime, type Window } from '../../core/time.ts';
 import type { Frame, Picks } from '../stages/frame.ts';
-import { withRoom } from '../tables/arrays.ts';
 import { PairTable } from '../tables/pair-table.ts';
 import { type Cells, NO_CELL } from './cells.ts';
+import { type SliceCells, SliceMerger } from './slice-merger.ts';
 import type { NumberedWindow, Slicing } from './slicing.ts';
 import type { Panes, PreviewClock, WindowHost, Windowing } from './windowing.ts';
 
@@ -42,14 +42,15 @@ export class SlicedWindows implements Windowing {
   private readonly revising = new Map<string, { window: Window; key: number }>();
   /** The slices last used. Disorder makes events alternate between a few. */
   private recent: Slice[] = [];
-  /** Each key's scratch cell while the slices of a window are merged. */
-  private merged = new Int32Array(0);
+  private readonly merger: SliceMerger;
 
   constructor(
     private readonly slicing: Slicing,
     private readonly cells: Cells,
     private readonly host: WindowHost,
-  ) {}
+  ) {
+    this.merger = new SliceMerger(cells, slicing.blockMs);
+  }
 
   place(frame: Frame, { rows, size }: Picks, keys: Int32Array, cells: Int32Array): void {
     const { watermark } = this;
@@ -105,7 +106,8 @@ export class SlicedWindows implements Windowing {
       while (this.closing.peekValue() === end) due.push(this.closing.pop() as OpenWindow);
       for (const { window, slices } of due.sort((a, b) => byStart(a.window, b.window))) {
         this.open.delete(nameOf(window));
-        yield* this.panes(window, slices.sort(byStart), false);
+        const isKnown = clock && this.slicing.overlaps && end <= clock.knownUpTo;
+        if (!isKnown) yield* this.panes(window, slices.sort(byStart), false);
         const next = this.slicing.next(window);
         const staying = next ? slices.filter(({ start }) => start >= next.start) : [];
         if (next && staying.length) this.wait(next, staying);
@@ -116,6 +118,7 @@ export class SlicedWindows implements Windowing {
       }
     }
 
+    this.merger.release();
     this.watermark = watermark;
     while (this.expiring.length && (this.expiring.peekValue() as number) <= watermark) {
       const slice = this.expiring.pop() as Slice;
@@ -205,33 +208,17 @@ export class SlicedWindows implements Windowing {
     }
   }
 
-  private closedPane(window: Window, key: number): Iterable<Panes> {
-    const cells = Array.from(this.slicing.slicesOf(window), (slice) => this.existingCell(slice, key));
-    return this.panes(window, [{ cells: cells.filter((cell) => cell !== NO_CELL) }], true);
+  private *closedPane(window: Window, key: number): Iterable<Panes> {
+    const slices = Array.from(this.slicing.slicesOf(window), (slice) => ({
+      start: slice.start,
+      cells: [this.existingCell(slice, key)].filter((cell) => cell !== NO_CELL),
+    }));
+    yield* this.panes(window, slices, true);
+    this.merger.release();
   }
 
-  private *panes(window: Window, slices: { cells: number[] }[], revised: boolean): Iterable<Panes> {
-    const cells = this.cells;
-    if (!this.slicing.overlaps) {
-      yield { window, revised, cells: slices[0].cells.filter((cell) => !cells.isVacant(cell)) };
-      return;
-    }
-    const firstScratch = cells.size;
-    const scratch: number[] = [];
-    for (const slice of slices) {
-      for (const cell of slice.cells) {
-        if (cells.isVacant(cell)) continue;
-        const key = cells.keys[cell];
-        this.merged = withRoom(this.merged, key + 1, NO_CELL);
-        if (this.merged[key] === NO_CELL) {
-          this.merged[key] = cells.create(key);
-          scratch.push(this.merged[key]);
-        }
-        cells.merge(this.merged[key], cell);
-      }
-    }
-    yield { window, revised, cells: scratch };
-    for (const cell of scratch) this.merged[cells.keys[cell]] = NO_CELL;
-    cells.truncate(firstScratch);
+  private *panes(window: Window, slices: SliceCells[], revised: boolean): Iterable<Panes> {
+    if (this.slicing.overlaps) for (const cells of this.merger.merge(window, slices)) yield { window, revised, cells };
+    else yield { window, revised, cells: slices[0].cells.filter((cell) => !this.cells.isVacant(cell)) };
   }
 }

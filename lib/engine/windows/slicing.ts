@@ -1,6 +1,8 @@
 import { EARLIEST_TIME, LATEST_TIME, type Window } from '../../core/time.ts';
 import type { AlignedWindowPlan } from '../../flow/plan.ts';
-import { type Alignment, alignmentOf } from './alignment.ts';
+import { type Alignment, alignmentOf, roughMs } from './alignment.ts';
+
+const LEAST_BLOCKED_OVERLAP = 16;
 
 export interface NumberedWindow extends Window {
   readonly index: number;
@@ -9,6 +11,8 @@ export interface NumberedWindow extends Window {
 /** Cuts time into slices: stretches whose moments all lie in the same windows. */
 export interface Slicing {
   readonly overlaps: boolean;
+  /** Slices are merged in blocks this long before they are merged into windows, or Infinity. */
+  readonly blockMs: number;
   /** Rows bring their window with them, so their time alone does not decide their slice. */
   readonly reuses: boolean;
   sliceOf(time: number, window: Window | undefined): Window;
@@ -38,11 +42,14 @@ function search(guess: number, passes: (index: number) => boolean): number {
 export class AlignedSlicing implements Slicing {
   readonly overlaps: boolean;
   readonly reuses = false;
+  readonly blockMs: number;
   private readonly windows: Alignment;
 
   constructor(plan: AlignedWindowPlan) {
     this.overlaps = plan.type !== 'tumbling';
     this.windows = alignmentOf(plan);
+    const overlap = roughMs(plan.size) / roughMs(plan.every);
+    this.blockMs = overlap < LEAST_BLOCKED_OVERLAP ? Infinity : Math.ceil(Math.sqrt(overlap)) * roughMs(plan.every);
   }
 
   sliceOf(time: number): Window {
@@ -94,6 +101,7 @@ export class AlignedSlicing implements Slicing {
 export const REUSED: Slicing = {
   overlaps: false,
   reuses: true,
+  blockMs: Infinity,
   sliceOf: (_time, window) => window as Window,
   slicesOf: (window) => [window],
   firstWindow: ({ start, end }, watermark) => (end > watermark ? { start, end, index: 0 } : undefined),

@@ -50,6 +50,8 @@ export interface Windowing {
 export interface PreviewClock {
   readonly now: number;
   readonly newestEventTime: number;
+  /** Overlapping windows that end by this time give no rows: the caller has them. */
+  readonly knownUpTo: number;
   /** Lowered to the time at which a preview would give more rows. */
   nextAt: number;
 }
