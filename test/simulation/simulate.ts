@@ -105,6 +105,7 @@ class Simulation {
     for (let round = 0; round < 4 && !world.violations.length; round++) {
       // Only the status's totals may wait for the step that even an idle flow takes every ten minutes.
       await this.schedule(3, round < 3 ? SETTLING_TIME / 2 : 10 * MINUTE);
+      if (world.violations.length) return;
       const accounts = new Accounts(world, this.producer.sent, await watch.status());
       problems = accounts.problems;
       if (!lambda.drained) problems.push('ingest has not read every record');

@@ -1,6 +1,8 @@
 import { keyText } from '../../lib/core/json.ts';
 import type { MemoryRecord } from '../../lib/local/memory/kinesis.ts';
 import { identityOf } from '../../lib/local/memory/results.ts';
+import { Journal, type NumberedStep, type Step } from '../../lib/protocol/journal.ts';
+import type { Shelf } from '../../lib/protocol/log.ts';
 import type { ResultRow, StoredItem } from '../../lib/protocol/ports.ts';
 import type { FlowStatus } from '../../lib/protocol/reports.ts';
 import { laneOf, shardLog } from '../../lib/protocol/shard-log.ts';
@@ -17,9 +19,12 @@ export class Watch {
   /** Records that no ingest call has been given yet. */
   readonly unread = new Map<MemoryRecord, { source: string; shard: string; since: number }>();
   watermark = -Infinity;
+  private pending: Step['pending'] = null;
+  private readonly shelf: Shelf;
   private readonly revisable: boolean;
 
   constructor(private readonly world: World) {
+    this.shelf = { state: world.state, settings: world.settings, version: 1, fingerprint: undefined };
     this.revisable = Object.values(world.nodes).some(({ window }) => window?.allowedLateness);
   }
 
@@ -51,9 +56,8 @@ export class Watch {
   }
 
   private async checkEntry(lane: string, index: number, by: Invocation): Promise<void> {
-    const { state, settings } = this.world;
     const [source, shard] = lane.split('/');
-    const entry = await shardLog({ state, settings, version: 1, fingerprint: undefined }, { source, shard }).newest();
+    const entry = await shardLog(this.shelf, { source, shard }).newest();
     if (entry?.header.parkedAt !== index) return;
     this.world.count('shard parked');
     this.world.moments.emit('parked', by, { source, shard });
@@ -63,12 +67,13 @@ export class Watch {
   }
 
   private async checkStep(by: Invocation): Promise<void> {
-    const status = await this.status();
-    const watermark = status.watermark ?? -Infinity;
-    this.world.log(() => `step ${status.step} watermark ${watermark} ${status.shards.map(({ state }) => state)}`);
+    const { index, step } = (await new Journal(this.shelf).newest()) as NumberedStep;
+    const { watermark } = step;
+    this.world.log(() => `step ${index} watermark ${watermark} ${step.cursors.map(({ state }) => state)}`);
     if (watermark < this.watermark) this.world.violate(`the watermark fell from ${this.watermark} to ${watermark}`);
-    if (watermark > this.watermark) this.checkNoShardPassedOver(status, by);
+    if (watermark > this.watermark) this.checkNoShardPassedOver(step, by);
     this.watermark = watermark;
+    this.pending = step.pending;
   }
 
   /** Records that Kinesis has held for all of this call. */
@@ -76,11 +81,14 @@ export class Watch {
     return [...this.unread.values()].filter(({ since }) => since < startedAt);
   }
 
-  private checkNoShardPassedOver({ shards }: FlowStatus, by: Invocation): void {
-    for (const { source, shard } of this.overlookedBy(by)) {
-      const state = shards.find((status) => status.source === source && status.shard === shard)?.state;
-      if (state !== 'active') {
-        this.world.violate(`the watermark rose while ${shard}, taken for ${state}, had an unread record`);
+  /** A record holds back every watermark that was not yet due when it arrived. */
+  private checkNoShardPassedOver({ watermark, cursors }: Step, by: Invocation): void {
+    const { pending, world } = this;
+    const dueSince = pending && watermark <= pending.watermark ? pending.at - world.skewMs : Infinity;
+    for (const record of this.overlookedBy(by)) {
+      const state = cursors.find((cursor) => laneOf(cursor) === laneOf(record))?.state;
+      if (state !== 'active' && record.since < dueSince) {
+        world.violate(`the watermark rose while ${record.shard}, taken for ${state}, had an unread record`);
       }
     }
   }
