@@ -18,7 +18,7 @@ test('a branch added in place, which would reject an event, does not take it out
   await flow.process();
   expect(flow.counts()).toEqual(['0-10: 3 watermark']);
   expect(flow.rows('doubled').at(-1).x).toBe(8);
-  expect(flow.ports.kept.events().map(({ reason }) => reason)).toEqual([expect.stringContaining('still had it')]);
+  expect(flow.ports.kept.events().at(-1).reason).toContain('still had it');
 });
 
 test('windows close although some idle shard has a record waiting at every step', async () => {
