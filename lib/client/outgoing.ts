@@ -1,9 +1,8 @@
 import { messageOf } from '../core/errors.ts';
 import { toJson } from '../core/json.ts';
 import { isRow, type Row, toValue } from '../core/values.ts';
-import { QUOTE } from '../decode/bytes.ts';
+import { NEWLINE, QUOTE } from '../decode/bytes.ts';
 import { recordLayout } from '../decode/csv-layout.ts';
-import { NEWLINE } from '../decode/input.ts';
 import type { SourcePlan } from '../flow/plan.ts';
 import { InvalidRequestError } from './errors.ts';
 import { type FieldReader, fieldReader } from './event-text.ts';

@@ -1,5 +1,5 @@
+import { NEWLINE } from '../decode/bytes.ts';
 import { GZIP_MAGIC, UTF8_BOM } from '../decode/encoding.ts';
-import { NEWLINE } from '../decode/input.ts';
 import { FRAMING_SAMPLE, needsReframing } from '../decode/reframe.ts';
 import type { SourcePlan } from '../flow/plan.ts';
 import type { OpenShard, ShardMap } from './shard-map.ts';

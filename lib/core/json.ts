@@ -40,9 +40,16 @@ function write(value: Value, canonical: boolean): string {
   return `{${text}}`;
 }
 
+function holdsExactNumber(value: Value): boolean {
+  if (typeof value !== 'object' || value === null) return typeof value === 'bigint';
+  if (value instanceof Decimal) return true;
+  for (const name in value) if (holdsExactNumber((value as Row)[name])) return true;
+  return false;
+}
+
 /** JSON with every digit of large integers and decimals. */
 export function toJson(value: Value): string {
-  return write(value, false);
+  return holdsExactNumber(value) ? write(value, false) : JSON.stringify(value);
 }
 
 /** JSON that is the same exactly when the values are the same key. */

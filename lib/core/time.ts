@@ -13,6 +13,17 @@ export interface Window {
   readonly end: number;
 }
 
+const minuteTexts = new Map<number, string>();
+
+/** Sessions each have times of their own, and `toISOString` costs more than the rest of a row. */
 export function isoTime(time: number): string {
-  return new Date(time).toISOString();
+  const minute = Math.floor(time / MINUTE);
+  let start = minuteTexts.get(minute);
+  if (start === undefined) {
+    if (minuteTexts.size === 1024) minuteTexts.clear();
+    start = new Date(minute * MINUTE).toISOString().slice(0, -'00.000Z'.length);
+    minuteTexts.set(minute, start);
+  }
+  const rest = `${100_000 + Math.floor(time - minute * MINUTE)}`;
+  return `${start}${rest.slice(1, 3)}.${rest.slice(3)}Z`;
 }

@@ -1,4 +1,5 @@
-import { NEWLINE, PADDING } from './input.ts';
+import { NEWLINE } from './bytes.ts';
+import { PADDING } from './input.ts';
 
 /** A buffer that grows as it is written, and is used again once `length` is set back. */
 export class ByteSink {

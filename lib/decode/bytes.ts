@@ -1,4 +1,5 @@
 export const TAB = 9;
+export const NEWLINE = 10;
 export const RETURN = 13;
 export const SPACE = 32;
 export const QUOTE = 34;
@@ -11,6 +12,7 @@ export const COLON = 58;
 export const OPEN_BRACKET = 91;
 export const BACKSLASH = 92;
 export const CLOSE_BRACKET = 93;
+export const LOWER_E = 101;
 export const OPEN_BRACE = 123;
 export const CLOSE_BRACE = 125;
 

@@ -1,17 +1,9 @@
 import type { Value } from '../core/values.ts';
+import { BOXED, MISSING, NULL, NUMBER, TEXT } from './kinds.ts';
 import { cachedText } from './text-cache.ts';
 
 /** Events are decoded and folded this many at a time, so that their columns stay in the processor's cache. */
 export const BATCH_SIZE = 1024;
-
-export const MISSING = 0;
-export const NULL = 1;
-/** In `numbers`. A scanner also gives the span of its digits. */
-export const NUMBER = 2;
-/** UTF-8 in `bytes`, from `starts` to `ends`, with nothing to unescape. */
-export const TEXT = 3;
-/** In `values`: any value that is neither null nor a `number`. */
-export const BOXED = 4;
 
 const NO_BYTES = Buffer.alloc(0);
 
@@ -42,6 +34,14 @@ export class Column {
       this.kinds[i] = BOXED;
       this.values[i] = value;
     }
+  }
+
+  /** A number, and where a scanner found it. */
+  setDigits(i: number, value: number, start: number, end: number): void {
+    this.kinds[i] = NUMBER;
+    this.numbers[i] = value;
+    this.starts[i] = start;
+    this.ends[i] = end;
   }
 
   /** Both columns must be over the same bytes. */

@@ -1,13 +1,15 @@
 import { describeValue } from '../core/json.ts';
 import { putField, type Row } from '../core/values.ts';
 import type { FieldType, SourcePlan } from '../flow/plan.ts';
-import { COMMA, DOT, isDigit, MINUS, RETURN, ZERO } from './bytes.ts';
-import { BATCH_SIZE, Column, MISSING, NULL, NUMBER, TEXT } from './column.ts';
+import { COMMA, DOT, MINUS, NEWLINE, RETURN, ZERO } from './bytes.ts';
+import { BATCH_SIZE, Column } from './column.ts';
 import type { CsvDialect } from './csv-layout.ts';
 import { declaredNumber, undeclaredNumber } from './csv-numbers.ts';
 import { CsvSplitter, ESCAPED, UNQUOTED } from './csv-splitter.ts';
-import { NEWLINE, PADDING } from './input.ts';
-import { readDigits } from './json-number.ts';
+import { PADDING } from './input.ts';
+import { readPlain } from './json-number.ts';
+import { skipDigits, skipFraction } from './json-tokens.ts';
+import { MISSING, NULL, TEXT } from './kinds.ts';
 import type { Lines, Scanner } from './scanner.ts';
 
 export { recordLayout } from './csv-layout.ts';
@@ -161,23 +163,17 @@ export class CsvScanner implements Scanner {
 
   /** Whether the cell is a number as JSON would write it. */
   private readPlainNumber(column: Column, i: number, double: boolean): boolean {
-    const { bytes } = this;
+    const { view } = this.cells;
     const start = column.starts[i];
     const end = column.ends[i];
-    const first = bytes[start] === MINUS ? start + 1 : start;
-    let at = first;
-    let whole = 0;
-    for (; at < end && isDigit(bytes[at]); at++) whole = whole * 10 + (bytes[at] - ZERO);
-    const point = at;
-    if (point === first || point - first > EXACT_DIGITS || (bytes[first] === ZERO && point - first > 1)) return false;
-    if (point < end) {
-      if (this.mark !== DOT || bytes[point] !== DOT || point + 1 === end) return false;
-      for (at++; at < end; at++) if (!isDigit(bytes[at])) return false;
-    }
-    if (double) {
-      column.kinds[i] = NUMBER;
-      column.numbers[i] = point < end || first > start ? readDigits(bytes, start, end) : whole;
-    }
+    const first = view.getUint8(start) === MINUS ? start + 1 : start;
+    const point = Math.min(skipDigits(view, first), end);
+    const length = point - first;
+    if (length <= 0 || length > EXACT_DIGITS || (length > 1 && view.getUint8(first) === ZERO)) return false;
+    if (point < end && (this.mark !== DOT || view.getUint8(point) !== DOT || skipFraction(view, point) !== end))
+      return false;
+    const number = double ? readPlain(view, start, point, end) : Number.NaN;
+    if (!Number.isNaN(number)) column.setDigits(i, number, start, end);
     return true;
   }
 }

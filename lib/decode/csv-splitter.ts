@@ -1,5 +1,4 @@
-import { isBlank, QUOTE, RETURN } from './bytes.ts';
-import { NEWLINE } from './input.ts';
+import { isBlank, NEWLINE, QUOTE, RETURN } from './bytes.ts';
 
 export const UNQUOTED = 0;
 export const QUOTED = 1;
@@ -37,7 +36,7 @@ export class CsvSplitter {
   broken: 'open' | 'stray' | undefined;
   private readonly delimiter: number;
   private bytes: Buffer = Buffer.alloc(0);
-  private view: DataView = new DataView(new ArrayBuffer(0));
+  view: DataView = new DataView(new ArrayBuffer(0));
 
   constructor(
     delimiter: string,

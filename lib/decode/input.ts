@@ -1,5 +1,3 @@
-export const NEWLINE = 10;
-
 /** Scanners read several bytes at a time, so `Input.bytes` goes on this far past the last part. */
 export const PADDING = 8;
 

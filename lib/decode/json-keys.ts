@@ -1,13 +1,12 @@
+import { COLON, QUOTE } from './bytes.ts';
 import { Column } from './column.ts';
 import { skipSpace, skipString } from './json-tokens.ts';
-import { cachedText } from './text-cache.ts';
+import { unescaped } from './text-cache.ts';
 
-const QUOTE = 34;
-const COLON = 58;
 const SLOTS = 8192;
 const MOST_KEYS = 2048;
 const LONGEST_KEY = 256;
-const UNMATCHABLE = 1 << 29;
+const UNMATCHABLE = 1 << 28;
 
 let scopes = 0;
 
@@ -37,15 +36,13 @@ export class Field {
 /** Where nothing is wanted. */
 export const IGNORED = new Field();
 
-/** One spelling of a key: the bytes from after `{` or `,` up to its value, spaces and colon included. */
+/** One spelling of a key: the bytes from the end of the value before, or from the `{`, up to its own value. */
 export class Key {
   length = UNMATCHABLE;
-  /** Its first, second and last four bytes, which may overlap. */
+  /** Its first and last four bytes, which may overlap, and the rest four at a time. */
   head = 0;
-  neck = 0;
-  neckAt = 0;
   tail = 0;
-  /** The bytes between neck and tail, four at a time. */
+  neck = 0;
   middle: number[] = [];
   /** The key that followed last time. */
   next: Key = this;
@@ -63,22 +60,21 @@ export class Key {
   }
 
   spell(view: DataView, at: number, length: number): void {
+    // Until something has followed it, its guess must match nothing, least of all its own `{`.
+    this.next = new Key(this.scope, IGNORED);
     this.length = length;
-    this.neckAt = Math.min(4, length - 4);
     this.head = view.getInt32(at, true);
-    this.neck = view.getInt32(at + this.neckAt, true);
     this.tail = view.getInt32(at + length - 4, true);
+    if (length > 8) this.neck = view.getInt32(at + 4, true);
     for (let offset = 8; offset < length - 4; offset += 4) this.middle.push(view.getInt32(at + offset, true));
   }
 
   isAt(view: DataView, at: number, end: number): boolean {
     const length = this.length;
-    if (length > end - at) return false;
-    const differences =
-      (view.getInt32(at, true) ^ this.head) |
-      (view.getInt32(at + this.neckAt, true) ^ this.neck) |
-      (view.getInt32(at + length - 4, true) ^ this.tail);
-    return differences === 0 && (length <= 12 || this.middleIsAt(view, at + 8));
+    const last = (at + length - 4) | 0;
+    if (view.getInt32(at, true) !== this.head || last > end || view.getInt32(last, true) !== this.tail) return false;
+    if (length <= 8) return true;
+    return view.getInt32((at + 4) | 0, true) === this.neck && (length <= 12 || this.middleIsAt(view, at + 8));
   }
 
   private middleIsAt(view: DataView, at: number): boolean {
@@ -96,19 +92,19 @@ export class KeyBook {
   private readonly unspelled = new Map<number, Key>();
   private learned = 0;
 
-  /** Undefined if no valid key is there. */
-  find(scope: Field, bytes: Buffer, view: DataView, at: number): Key | undefined {
-    const quote = skipSpace(bytes, at);
-    const afterName = bytes[quote] === QUOTE ? skipString(bytes, view, quote + 1) : -1;
+  /** The key after the `,` or `{` at `mark`, spelled from `at`. Undefined if no valid key is there. */
+  find(scope: Field, bytes: Buffer, view: DataView, at: number, mark: number): Key | undefined {
+    const quote = skipSpace(view, mark + 1);
+    const afterName = view.getUint8(quote) === QUOTE ? skipString(view, quote + 1) : -1;
     if (afterName < 0) return undefined;
-    const colon = skipSpace(bytes, afterName);
-    if (bytes[colon] !== COLON) return undefined;
-    const end = skipSpace(bytes, colon + 1);
+    const colon = skipSpace(view, afterName);
+    if (view.getUint8(colon) !== COLON) return undefined;
+    const end = skipSpace(view, colon + 1);
     const length = end - at;
     this.valueAt = end;
 
     let slot = -1;
-    if (length >= 4 && length <= LONGEST_KEY) {
+    if (length <= LONGEST_KEY) {
       let hash = Math.imul(scope.id ^ view.getInt32(end - 4, true), 0x85ebca6b);
       for (let word = at; word < end - 4; word += 4) hash = Math.imul(hash ^ view.getInt32(word, true), 0x9e3779b1);
       for (slot = hash >>> 19; this.slots[slot]; slot = (slot + 1) & (SLOTS - 1)) {
@@ -135,7 +131,7 @@ export class KeyBook {
 
 function fieldNamed(scope: Field, bytes: Buffer, start: number, end: number): Field {
   if (!scope.children.size) return IGNORED;
-  const field = scope.children.get(JSON.parse(cachedText(bytes, start, end)));
+  const field = scope.children.get(unescaped(bytes, start, end));
   if (field) field.met = true;
   return field ?? IGNORED;
 }

@@ -1,31 +1,63 @@
-const MINUS = 45;
-const DOT = 46;
-const ZERO = 48;
-const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
+import { MINUS } from './bytes.ts';
 
-/** The double nearest to a valid JSON number. */
-export function readDigits(bytes: Buffer, start: number, end: number): number {
-  const negative = bytes[start] === MINUS;
-  let digits = 0;
-  let places = 0;
-  let at = negative ? start + 1 : start;
-  while (at < end) {
-    // Nine digits fit an integer register, which multiplies several times faster than a double.
-    const from = at;
-    const stop = Math.min(end, at + 9);
-    let group = 0;
-    for (; at < stop; at++) {
-      const digit = bytes[at] - ZERO;
-      if (digit >>> 0 > 9) break;
-      group = (Math.imul(group, 10) + digit) | 0;
-    }
-    digits = digits * POWERS_OF_TEN[at - from] + group;
-    if (at === stop) continue;
-    if (bytes[at] !== DOT) return Number(bytes.toString('latin1', start, end));
-    places = end - ++at;
+const POWERS_OF_TEN = Float64Array.from({ length: 20 }, (_, exponent) => Number(`1e${exponent}`));
+
+/** The value of four digits, the first in the lowest byte. Zero bytes count as zeros. */
+function fourDigits(word: number): number {
+  const digits = word & 0x0f0f0f0f;
+  const pairs = (Math.imul(digits, 10) + (digits >> 8)) & 0x00ff00ff;
+  return (Math.imul(pairs, 100) + (pairs >> 16)) & 0xffff;
+}
+
+/** The value of one to fifteen digits. */
+export function readWhole(view: DataView, start: number, end: number): number {
+  const spare = (start - end) & 3;
+  let value = fourDigits(view.getInt32(start, true) << (spare << 3));
+  for (let at = (start + 4 - spare) | 0; at < end; at = (at + 4) | 0) {
+    value = value * 10_000 + fourDigits(view.getInt32(at, true));
   }
+  return value;
+}
+
+/**
+ * The double nearest to a number without exponent, whose whole digits end at `point`. NaN if it has too many digits
+ * to be rounded here.
+ */
+export function readPlain(view: DataView, start: number, point: number, end: number): number {
+  const first = view.getUint8(start) === MINUS ? start + 1 : start;
+  const places = Math.max(end - point - 1, 0);
+  const length = point - first + places;
+  if (length > (places >= 4 ? 19 : 15)) return Number.NaN;
+  const exactEnd = length > 15 ? end - 4 : end;
+  let digits = readWhole(view, first, point);
+  if (exactEnd > point + 1)
+    digits = digits * POWERS_OF_TEN[exactEnd - point - 1] + readWhole(view, point + 1, exactEnd);
   // One division of two exact doubles rounds correctly.
-  if (digits > Number.MAX_SAFE_INTEGER || places > 22) return Number(bytes.toString('latin1', start, end));
-  const magnitude = places ? digits / POWERS_OF_TEN[places] : digits;
-  return negative ? -magnitude : magnitude;
+  const magnitude =
+    exactEnd === end
+      ? digits / POWERS_OF_TEN[places]
+      : longQuotient(digits, readWhole(view, exactEnd, end), POWERS_OF_TEN[places]);
+  return first > start ? -magnitude : magnitude;
+}
+
+/** `(high * 10,000 + low) / divisor`, rounded once: what each step rounds away is carried along. */
+function longQuotient(high: number, low: number, divisor: number): number {
+  const dividend = high * 10_000;
+  const quotient = (dividend + low) / divisor;
+  const back = quotient * divisor;
+  const remainder =
+    dividend - back - productError(quotient, divisor, back) + (productError(high, 10_000, dividend) + low);
+  return quotient + remainder / divisor;
+}
+
+/** Dekker's exact `a * b - product`, from halves whose products need no rounding. */
+function productError(a: number, b: number, product: number): number {
+  const aHigh = upperHalf(a);
+  const bHigh = upperHalf(b);
+  return aHigh * bHigh - product + aHigh * (b - bHigh) + (a - aHigh) * bHigh + (a - aHigh) * (b - bHigh);
+}
+
+function upperHalf(value: number): number {
+  const scaled = value * 134_217_729;
+  return scaled - (scaled - value);
 }

@@ -1,35 +1,32 @@
 import { parseJson } from '../core/json.ts';
 import { LIMITS } from '../core/limits.ts';
+import { parseNumber } from '../core/numbers.ts';
 import type { Row } from '../core/values.ts';
-import { BATCH_SIZE, type Column, MISSING, NUMBER, TEXT } from './column.ts';
-import { Field, IGNORED, Key, KeyBook } from './json-keys.ts';
-import { readDigits } from './json-number.ts';
 import {
-  isSpace,
-  skipDigits,
-  skipExponent,
-  skipFraction,
-  skipPlainText,
-  skipSpace,
-  skipString,
-} from './json-tokens.ts';
+  CLOSE_BRACE,
+  CLOSE_BRACKET,
+  COMMA,
+  DOT,
+  isBlank,
+  LOWER_E,
+  MINUS,
+  NEWLINE,
+  OPEN_BRACE,
+  OPEN_BRACKET,
+  QUOTE,
+  ZERO,
+} from './bytes.ts';
+import { BATCH_SIZE, type Column } from './column.ts';
+import { Field, IGNORED, Key, KeyBook } from './json-keys.ts';
+import { readPlain, readWhole } from './json-number.ts';
+import { skipDigits, skipExponent, skipFraction, skipPlainText, skipSpace, skipString } from './json-tokens.ts';
+import { MISSING, TEXT } from './kinds.ts';
 import type { Lines, Scanner } from './scanner.ts';
+import { unescaped } from './text-cache.ts';
 
-const NEWLINE = 10;
-const QUOTE = 34;
-const COMMA = 44;
-const MINUS = 45;
-const DOT = 46;
-const ZERO = 48;
-const LETTER_E = 101;
-const ALWAYS_FINITE_DIGITS = 300;
-const OPEN_ARRAY = 91;
-const CLOSE_ARRAY = 93;
-const OPEN_OBJECT = 123;
-const CLOSE_OBJECT = 125;
 /** Four letters as a little-endian word. */
 const TRUE = 0x65757274;
-const ALSE = 0x65736c61;
+const FALS = 0x736c6166;
 const NULL = 0x6c6c756e;
 
 /** Validates lines of JSON and fills the wanted columns, making no object or key string per event. */
@@ -48,6 +45,7 @@ export class JsonScanner implements Scanner {
   private bytes: Buffer = Buffer.alloc(0);
   private view: DataView = new DataView(this.bytes.buffer);
   private fault = '';
+  private eventStart = 0;
 
   column(path: string): Column {
     let fields = this.routes.get(path);
@@ -70,12 +68,12 @@ export class JsonScanner implements Scanner {
   }
 
   scan(lines: Lines, start: number, end: number): number {
-    const bytes = this.bytes;
+    const { bytes, view } = this;
     let { count, nextLine } = lines;
     let at = start;
     for (; at < end && count < BATCH_SIZE; nextLine++) {
-      const first = skipSpace(bytes, at);
-      if (bytes[first] === NEWLINE) {
+      const first = skipSpace(view, at);
+      if (view.getUint8(first) === NEWLINE) {
         at = first + 1;
         continue;
       }
@@ -109,112 +107,137 @@ export class JsonScanner implements Scanner {
 
   /** Returns the position of the event's newline, or -1. One loop turn reads a value and the key after it. */
   private scanEvent(i: number, start: number, end: number): number {
-    const { bytes, view, element, holders } = this;
-    if (bytes[start] !== OPEN_OBJECT) return this.refuse('not a JSON object');
-    let at = start;
+    const { view, element, holders } = this;
+    if (view.getUint8(start) !== OPEN_BRACE) return this.refuse('not a JSON object');
+    // `| 0` keeps positions in integer registers.
+    let at = start | 0;
     let key = this.rootKey;
     let depth = 0;
+    this.eventStart = start;
     for (;;) {
       const column = key.column;
       // A repeated key replaces all that the first one held.
       if (key.columnsBelow !== undefined) clear(key.columnsBelow, i);
       const from = at;
-      const byte = bytes[at];
-      let atFirstMember = false;
+      const byte = view.getUint8(at);
+      let isOpening = false;
 
       if (byte === QUOTE) {
-        at = skipPlainText(view, at + 1);
-        if (bytes[at] === QUOTE) {
+        at = skipPlainText(view, (at + 1) | 0);
+        if (view.getUint8(at) !== QUOTE) {
+          at = this.readEscaped(column, i, from, at) | 0;
+          if (at < 0) return at;
+        } else {
           if (column !== undefined) {
             column.kinds[i] = TEXT;
             column.starts[i] = from + 1;
             column.ends[i] = at;
           }
-          at++;
-        } else {
-          at = skipString(bytes, view, at);
-          if (at < 0) return this.invalid('string', from - start);
-          if (column !== undefined) this.box(column, i, from, at);
+          at = (at + 1) | 0;
         }
       } else if ((byte - ZERO) >>> 0 < 10 || byte === MINUS) {
-        const digits = byte === MINUS ? at + 1 : at;
-        at = skipDigits(view, digits);
-        if (at === digits || (bytes[digits] === ZERO && at > digits + 1)) return this.invalid('number', from - start);
-        if (bytes[at] === DOT) at = skipFraction(view, at);
-        if (at < 0) return this.invalid('number', from - start);
-        if ((bytes[at] | 32) === LETTER_E || at - from > ALWAYS_FINITE_DIGITS) {
-          at = this.skipLargeNumber(from, at, from - start);
+        const first = byte === MINUS ? (at + 1) | 0 : at;
+        at = skipDigits(view, first);
+        const length = (at - first) | 0;
+        if (length === 0 || (length > 1 && (byte === MINUS ? view.getUint8(first) : byte) === ZERO)) {
+          return this.invalid('number', from);
+        }
+        const after = view.getUint8(at);
+        if (after === DOT || (after | 32) === LOWER_E || length > 15) {
+          at = this.readRestOfNumber(column, i, from, at) | 0;
           if (at < 0) return at;
+        } else if (column !== undefined) {
+          const whole = readWhole(view, first, at);
+          column.setDigits(i, byte === MINUS ? -whole : whole, from, at);
         }
-        if (column !== undefined) {
-          const number = readDigits(bytes, from, at);
-          column.kinds[i] = NUMBER;
-          column.numbers[i] = number;
-          column.starts[i] = from;
-          column.ends[i] = at;
-          if (Math.abs(number) > Number.MAX_SAFE_INTEGER) this.box(column, i, from, at);
-        }
-      } else if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) {
-        if (depth === LIMITS.nesting) return this.refuse(`nested more than ${LIMITS.nesting} levels deep`);
+      } else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
+        if (depth === this.openedAt.length) return this.refuse(`nested more than ${depth} levels deep`);
         holders[depth] = key;
-        this.openedAt[depth++] = at++;
-        key = byte === OPEN_ARRAY ? element : (key.opening ?? openingOf(key));
-        atFirstMember = bytes[skipSpace(bytes, at)] !== byte + 2;
-      } else if (isSpace(byte)) {
-        at++;
-        continue;
+        this.openedAt[depth++] = at;
+        key = byte === OPEN_BRACKET ? element : (key.opening ?? openingOf(key));
+        isOpening = true;
       } else {
-        const word = view.getInt32(at, true);
-        const isFalse = byte === 102 && view.getInt32(at + 1, true) === ALSE;
-        if (word !== TRUE && word !== NULL && !isFalse) return this.invalid('value', from - start);
-        at += isFalse ? 5 : 4;
-        column?.set(i, word === NULL ? null : !isFalse);
+        at = this.readWord(column, i, at) | 0;
+        if (at < 0) return at;
+        if (isBlank(byte)) continue;
       }
 
-      while (!atFirstMember) {
-        const mark = bytes[at++];
-        if (mark === COMMA) break;
-        if (mark === (key === element ? CLOSE_ARRAY : CLOSE_OBJECT)) {
+      for (;;) {
+        const guess = key.next;
+        if (guess.isAt(view, at, end)) {
+          at = (at + guess.length) | 0;
+          key = guess;
+          break;
+        }
+        const markAt = skipSpace(view, isOpening ? at + 1 : at);
+        const mark = view.getUint8(markAt);
+        if (mark === (key === element ? CLOSE_BRACKET : CLOSE_BRACE)) {
+          at = (markAt + 1) | 0;
           if (--depth === 0) {
-            at = skipSpace(bytes, at);
-            return bytes[at] === NEWLINE ? at : this.invalid('text after the object', at - start);
+            at = skipSpace(view, at);
+            return view.getUint8(at) === NEWLINE ? at : this.invalid('text after the object', at);
           }
           key = holders[depth];
+          isOpening = false;
           if (key.column !== undefined) this.box(key.column, i, this.openedAt[depth], at);
-        } else if (!isSpace(mark)) {
-          return this.invalid(mark === NEWLINE ? 'end of line' : 'separator', at - 1 - start);
+          continue;
         }
-      }
-      if (key === element) continue;
-
-      const guess = key.next;
-      if (guess.isAt(view, at, end)) {
-        at += guess.length;
-        key = guess;
-      } else {
-        const found = this.book.find(key.scope, bytes, view, at);
-        if (found === undefined) return this.invalid('key', at - start);
-        at = this.book.valueAt;
+        if (!isOpening && mark !== COMMA) return this.invalid(mark === NEWLINE ? 'end of line' : 'separator', markAt);
+        const separator = isOpening ? at : markAt;
+        if (key === element) {
+          at = (separator + 1) | 0;
+          break;
+        }
+        const found = this.book.find(key.scope, this.bytes, view, at, separator);
+        if (found === undefined) return this.invalid('key', separator + 1);
+        at = this.book.valueAt | 0;
         key.next = found;
         key = found;
+        break;
       }
     }
   }
 
-  /** Takes the exponent, if any, and refuses what `JSON.parse` would turn into Infinity. */
-  private skipLargeNumber(from: number, at: number, offset: number): number {
-    const end = (this.bytes[at] | 32) === LETTER_E ? skipExponent(this.bytes, this.view, at) : at;
-    if (end < 0) return this.invalid('number', offset);
-    const fits = Number.isFinite(readDigits(this.bytes, from, end));
-    return fits ? end : this.refuse(`the number at byte ${offset + 1} is beyond the limit of 1.8e308`);
+  private readEscaped(column: Column | undefined, i: number, from: number, escapeAt: number): number {
+    const end = skipString(this.view, escapeAt);
+    if (end < 0) return this.invalid('string', from);
+    column?.set(i, unescaped(this.bytes, from, end));
+    return end;
+  }
+
+  /** From the end of a number's whole digits. It refuses what `JSON.parse` would turn into Infinity. */
+  private readRestOfNumber(column: Column | undefined, i: number, from: number, point: number): number {
+    const { view } = this;
+    const plainEnd = view.getUint8(point) === DOT ? skipFraction(view, point) : point;
+    const end = plainEnd >= 0 && (view.getUint8(plainEnd) | 32) === LOWER_E ? skipExponent(view, plainEnd) : plainEnd;
+    if (end < 0) return this.invalid('number', from);
+    if (column === undefined && end === plainEnd && point - from < 300) return end;
+    const plain = end === plainEnd ? readPlain(view, from, point, end) : Number.NaN;
+    const number = Number.isNaN(plain) ? parseNumber(this.bytes.toString('latin1', from, end)) : plain;
+    if (number === undefined)
+      return this.refuse(`the number at byte ${from - this.eventStart + 1} is beyond the limit of 1.8e308`);
+    if (typeof number === 'bigint') column?.set(i, number);
+    else column?.setDigits(i, number, from, end);
+    return end;
+  }
+
+  /** `true`, `false`, `null`, or the space before a value. */
+  private readWord(column: Column | undefined, i: number, at: number): number {
+    const { view } = this;
+    if (isBlank(view.getUint8(at))) return skipSpace(view, at);
+    const word = view.getInt32(at, true);
+    const isFalse = word === FALS && view.getUint8(at + 4) === LOWER_E;
+    if (word !== TRUE && word !== NULL && !isFalse) return this.invalid('value', at);
+    column?.set(i, word === NULL ? null : !isFalse);
+    return at + (isFalse ? 5 : 4);
   }
 
   private box(column: Column, i: number, start: number, end: number): void {
     column.set(i, parseJson(this.bytes.toString('utf8', start, end)));
   }
 
-  private invalid(what: string, offset: number): number {
-    return this.refuse(`not valid JSON: bad ${what} at byte ${offset + 1}`);
+  private invalid(what: string, at: number): number {
+    return this.refuse(`not valid JSON: bad ${what} at byte ${at - this.eventStart + 1}`);
   }
 
   private refuse(reason: string): number {

@@ -1,58 +1,49 @@
 // Each function takes a position and returns the one after its token, or -1 if that is not valid JSON.
 // A newline ends every input, and stops each loop.
 
-const QUOTE = 34;
-const BACKSLASH = 92;
-const HIGH_BITS = 0x80808080 | 0;
-const SIMPLE_ESCAPES = new Uint8Array(256);
-for (const letter of '"\\/bfnrt') SIMPLE_ESCAPES[letter.charCodeAt(0)] = 1;
+import { BACKSLASH, isBlank, MINUS, PLUS, QUOTE } from './bytes.ts';
 
-export function isSpace(byte: number): boolean {
-  return byte === 32 || byte === 9 || byte === 13;
-}
+const setOf = (letters: string): Uint8Array =>
+  Uint8Array.from({ length: 256 }, (_, byte) => Number(letters.includes(String.fromCharCode(byte))));
+const SIMPLE_ESCAPES = setOf('"\\/bfnrt');
+const HEX_DIGITS = setOf('0123456789abcdefABCDEF');
 
-export function skipSpace(bytes: Buffer, from: number): number {
+export function skipSpace(view: DataView, from: number): number {
   let at = from;
-  while (isSpace(bytes[at])) at++;
+  while (isBlank(view.getUint8(at))) at++;
   return at;
-}
-
-function firstMarkedByte(marks: number): number {
-  return (31 - Math.clz32(marks & -marks)) >> 3;
 }
 
 /** The position of the next quote, backslash or control character. */
 export function skipPlainText(view: DataView, from: number): number {
-  for (let at = from; ; at += 4) {
+  for (let at = from; ; at = (at + 4) | 0) {
     const word = view.getInt32(at, true);
-    const marks = (((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101)) & ~word & HIGH_BITS;
-    if (marks !== 0) return at + firstMarkedByte(marks);
+    const marks = (((word ^ 0x02020202) - 0x21212121) | ((word ^ 0x5c5c5c5c) - 0x01010101)) & ~word & 0x80808080;
+    if (marks !== 0) return (at + ((31 - Math.clz32(marks & -marks)) >> 3)) | 0;
   }
 }
 
-function isHex(byte: number): boolean {
-  return (byte - 48) >>> 0 < 10 || ((byte | 32) - 97) >>> 0 < 6;
-}
+const isHex = (view: DataView, at: number): boolean => HEX_DIGITS[view.getUint8(at)] === 1;
 
 /** From inside a string to after its closing quote. */
-export function skipString(bytes: Buffer, view: DataView, from: number): number {
+export function skipString(view: DataView, from: number): number {
   let at = skipPlainText(view, from);
-  while (bytes[at] === BACKSLASH) {
-    if (SIMPLE_ESCAPES[bytes[at + 1]]) at += 2;
-    else if (bytes[at + 1] !== 117) return -1;
-    else if (isHex(bytes[at + 2]) && isHex(bytes[at + 3]) && isHex(bytes[at + 4]) && isHex(bytes[at + 5])) at += 6;
+  while (view.getUint8(at) === BACKSLASH) {
+    if (SIMPLE_ESCAPES[view.getUint8(at + 1)]) at += 2;
+    else if (view.getUint8(at + 1) !== 117) return -1;
+    else if (isHex(view, at + 2) && isHex(view, at + 3) && isHex(view, at + 4) && isHex(view, at + 5)) at += 6;
     else return -1;
     at = skipPlainText(view, at);
   }
-  return bytes[at] === QUOTE ? at + 1 : -1;
+  return view.getUint8(at) === QUOTE ? at + 1 : -1;
 }
 
 /** The position of the next byte that is no digit. */
 export function skipDigits(view: DataView, from: number): number {
-  for (let at = from; ; at += 4) {
+  for (let at = from; ; at = (at + 4) | 0) {
     const word = view.getInt32(at, true);
-    const marks = (((word ^ 0x30303030) + 0x76767676) | word) & HIGH_BITS;
-    if (marks !== 0) return at + firstMarkedByte(marks);
+    const marks = (((word ^ 0x30303030) + 0x76767676) | word) & 0x80808080;
+    if (marks !== 0) return (at + ((31 - Math.clz32(marks & -marks)) >> 3)) | 0;
   }
 }
 
@@ -63,8 +54,8 @@ export function skipFraction(view: DataView, point: number): number {
 }
 
 /** From a number's `e` to after its digits. */
-export function skipExponent(bytes: Buffer, view: DataView, letter: number): number {
-  const digits = bytes[letter + 1] === 43 || bytes[letter + 1] === 45 ? letter + 2 : letter + 1;
+export function skipExponent(view: DataView, letter: number): number {
+  const digits = view.getUint8(letter + 1) === PLUS || view.getUint8(letter + 1) === MINUS ? letter + 2 : letter + 1;
   const end = skipDigits(view, digits);
   return end === digits ? -1 : end;
 }

@@ -3,10 +3,10 @@ import { BadValueError, messageOf } from '../core/errors.ts';
 import { LIMITS } from '../core/limits.ts';
 import type { SourcePlan } from '../flow/plan.ts';
 import { ByteSink } from './byte-sink.ts';
-import { CLOSE_BRACE, OPEN_BRACE, startsWith } from './bytes.ts';
+import { CLOSE_BRACE, NEWLINE, OPEN_BRACE, startsWith } from './bytes.ts';
 import { writeLogEvents } from './cloudwatch-logs.ts';
 import { GZIP_MAGIC, transcoderFor, withoutBom } from './encoding.ts';
-import { type Input, NEWLINE, type Part } from './input.ts';
+import type { Input, Part } from './input.ts';
 import { deaggregate } from './kpl.ts';
 import { needsReframing, Reframer } from './reframe.ts';
 

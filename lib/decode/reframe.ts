@@ -6,13 +6,13 @@ import {
   COLON,
   COMMA,
   isBlank,
+  NEWLINE,
   OPEN_BRACE,
   OPEN_BRACKET,
   QUOTE,
   SPACE,
   TAB,
 } from './bytes.ts';
-import { NEWLINE } from './input.ts';
 
 const STRUCTURAL = new Set(Buffer.from('{}[]:,"'));
 

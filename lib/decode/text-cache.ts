@@ -1,5 +1,5 @@
 const SLOTS = 4096;
-const LONGEST_CACHED = 32;
+const LONGEST_CACHED = 96;
 const cache: string[] = new Array(SLOTS).fill('');
 
 /** Decodes UTF-8. Short ASCII text that repeats, as most filtered fields do, costs no new string. */
@@ -17,5 +17,20 @@ export function cachedText(bytes: Buffer, start: number, end: number): string {
   }
   const text = bytes.toString('utf8', start, end);
   if (text.length === length) cache[slot] = text;
+  return text;
+}
+
+const meanings = new Map<string, string>();
+
+/** The text of a valid JSON string, given with its quotes. */
+export function unescaped(bytes: Buffer, start: number, end: number): string {
+  const literal = cachedText(bytes, start, end);
+  if (literal.length > LONGEST_CACHED) return JSON.parse(literal);
+  let text = meanings.get(literal);
+  if (text === undefined) {
+    if (meanings.size === SLOTS) meanings.clear();
+    text = JSON.parse(literal) as string;
+    meanings.set(literal, text);
+  }
   return text;
 }

@@ -3,7 +3,8 @@ import { describeValue, toJson } from '../core/json.ts';
 import { asNumeric, parseDecimal } from '../core/numbers.ts';
 import { isNumeric, type Numeric, type Value } from '../core/values.ts';
 import type { FieldType } from '../flow/plan.ts';
-import { type Column, NUMBER, TEXT } from './column.ts';
+import type { Column } from './column.ts';
+import { NUMBER, TEXT } from './kinds.ts';
 import type { TimeParser } from './time-parser.ts';
 
 /** Reads a value that is neither missing nor null. */

@@ -1,8 +1,9 @@
 import { compareOrder, type Order } from '../core/order.ts';
 import { decode, encode, type Stored } from '../core/stored.ts';
 import { ByteSink } from '../decode/byte-sink.ts';
+import { NEWLINE } from '../decode/bytes.ts';
 import type { Decoder } from '../decode/decoder.ts';
-import { type Input, NEWLINE, PADDING, type Part } from '../decode/input.ts';
+import { type Input, PADDING, type Part } from '../decode/input.ts';
 
 /** `numbers` has three per event: its length, and the steps in arrival time and line from the event before. */
 type WholeEvents = [lane: string, bytes: Uint8Array, numbers: number[], faults: [event: number, reason: string][]];

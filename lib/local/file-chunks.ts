@@ -1,6 +1,7 @@
 import { closeSync, createReadStream, openSync, readSync, statSync } from 'node:fs';
 import { InputError } from '../core/errors.ts';
-import { NEWLINE, PADDING } from '../decode/input.ts';
+import { NEWLINE } from '../decode/bytes.ts';
+import { PADDING } from '../decode/input.ts';
 
 /** Small enough to be still in the processor's cache when it is scanned. */
 const CHUNK_BYTES = 512 * 1024;

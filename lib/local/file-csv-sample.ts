@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { ByteSink } from '../decode/byte-sink.ts';
+import { NEWLINE } from '../decode/bytes.ts';
 import { CsvSplitter } from '../decode/csv-splitter.ts';
-import { NEWLINE } from '../decode/input.ts';
 
 /** A spreadsheet's limit. */
 const MOST_COLUMNS = 16_384;

@@ -1,7 +1,7 @@
 import { BadValueError, InputError } from '../core/errors.ts';
 import { ByteSink } from '../decode/byte-sink.ts';
+import { NEWLINE } from '../decode/bytes.ts';
 import { writeLogEvents } from '../decode/cloudwatch-logs.ts';
-import { NEWLINE } from '../decode/input.ts';
 import { FRAMING_SAMPLE, needsReframing, Reframer } from '../decode/reframe.ts';
 import { type Chunks, peek } from './file-chunks.ts';
 import type { Piece } from './file-pieces.ts';

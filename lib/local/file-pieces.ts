@@ -1,9 +1,9 @@
 import { LIMITS } from '../core/limits.ts';
 import { ByteSink } from '../decode/byte-sink.ts';
-import { QUOTE } from '../decode/bytes.ts';
+import { NEWLINE, QUOTE } from '../decode/bytes.ts';
 import type { CsvDialect } from '../decode/csv-layout.ts';
 import { CsvSplitter } from '../decode/csv-splitter.ts';
-import { NEWLINE, PADDING } from '../decode/input.ts';
+import { PADDING } from '../decode/input.ts';
 import { asBuffer, type Chunks } from './file-chunks.ts';
 
 const TOO_LONG = `the line is over the limit of ${LIMITS.eventBytes} bytes; only its start is kept`;

@@ -1,7 +1,6 @@
 import { BadValueError, InputError, messageOf } from '../core/errors.ts';
-import { RETURN, startsWith } from '../decode/bytes.ts';
+import { NEWLINE, RETURN, startsWith } from '../decode/bytes.ts';
 import { GZIP_MAGIC, type Transcoder, transcoderFor, withoutBom } from '../decode/encoding.ts';
-import { NEWLINE } from '../decode/input.ts';
 import { type Chunks, peek } from './file-chunks.ts';
 
 const SIGNATURE_BYTES = 4;

@@ -1,6 +1,7 @@
 import { InputError } from '../core/errors.ts';
+import { NEWLINE } from '../decode/bytes.ts';
 import type { CsvDialect } from '../decode/csv-layout.ts';
-import { type Input, NEWLINE, PADDING } from '../decode/input.ts';
+import { type Input, PADDING } from '../decode/input.ts';
 import type { SourcePlan } from '../flow/plan.ts';
 import type { Chunks } from './file-chunks.ts';
 import { openEvents } from './file-input.ts';

@@ -1,7 +1,7 @@
 import { InputError } from '../core/errors.ts';
 import { LATEST_TIME } from '../core/time.ts';
 import type { Value } from '../core/values.ts';
-import { NEWLINE } from '../decode/input.ts';
+import { NEWLINE } from '../decode/bytes.ts';
 import { TimeParser } from '../decode/time-parser.ts';
 import { Engine } from '../engine/engine.ts';
 import type { Emission, KeptEvent } from '../engine/items.ts';

@@ -46,6 +46,8 @@ export async function bundleCommandLine() {
     outdir: join(dist, 'cli'),
     format: 'esm',
     splitting: true,
+    // Inlines the scanners' constants, which would otherwise be loaded at every use.
+    minifySyntax: true,
     minifyWhitespace: true,
     mainFields: ['module', 'main'],
     external: NOT_BUNDLED,

@@ -3,11 +3,10 @@ import { expect, test } from 'vitest';
 import { parseJson } from '../../lib/core/json.ts';
 import { LIMITS } from '../../lib/core/limits.ts';
 import { getField, isRow } from '../../lib/core/values.ts';
-import { MISSING } from '../../lib/decode/column.ts';
 import { Decoder } from '../../lib/decode/decoder.ts';
 import { inputOfText, PADDING } from '../../lib/decode/input.ts';
-import { readDigits } from '../../lib/decode/json-number.ts';
 import { JsonScanner } from '../../lib/decode/json-scanner.ts';
+import { MISSING } from '../../lib/decode/kinds.ts';
 
 const PATHS = ['a', 'b', '', 'a.b', 'a.b.c', 'b.a', '__proto__', 'é', 'a-rather-long-field-name-1'];
 const part = { arrival: 0, lane: 'test', line: 1 };
@@ -95,11 +94,17 @@ test('ends on any bytes, and accepts none that are not UTF-8', () => {
   fc.assert(property, { seed: 3, numRuns: 300 });
 });
 
-test('numbers round as Number rounds them', () => {
-  const property = fc.property(number, (token) => {
-    expect(readDigits(Buffer.from(`${token},`), 0, token.length)).toBe(Number(token));
-  });
-  fc.assert(property, { seed: 4, numRuns: 20_000 });
+test('numbers round as JSON.parse rounds them, also halfway between two doubles', () => {
+  const long = fc
+    .tuple(fc.bigInt(10n ** 14n, 10n ** 19n), fc.nat(17))
+    .map(([digits, at]) => `${digits}`.replace(new RegExp(`^.{${1 + (at % 14)}}`), '$&.'));
+  const halfway = fc
+    .tuple(fc.integer({ min: 2 ** 30, max: 2 ** 31 - 1 }), fc.nat(7))
+    .map(([high, eighth]) => `${2 ** 49 + high}.${`${eighth * 1250 + 625}`.padStart(4, '0')}`);
+  const tokens = fc.sample(fc.oneof(number, long, halfway), { seed: 4, numRuns: 30_000 });
+  expect(scan(tokens.map((token) => `{"a":${token}}`).join('\n'), ['a'])).toEqual(
+    tokens.map((token) => [parseJson(token)]),
+  );
 });
 
 test('a wanted key is still found after more spellings than are learned', () => {
@@ -122,4 +127,8 @@ test('an event over the size limit is refused alone', () => {
 test('a number too large for a double rejects its event, even in a field that nothing reads', () => {
   const refusal = expect.stringContaining('beyond the limit');
   expect(scan(`{"x":1e999}\n{"a":${'9'.repeat(400)}}\n{"a":1e308}`, ['a'])).toEqual([refusal, refusal, [1e308]]);
+});
+
+test('a first key is not taken for the key that follows it', () => {
+  expectAgreement(['{"a":1{"a":2}', '{"a":1}', '{,"a":1}', '{"b":1,"a":1}', '{,"a":1}', '{"b":1{"b":1}']);
 });

@@ -1,7 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Decimal } from '../../lib/core/values.ts';
-import { Column, TEXT } from '../../lib/decode/column.ts';
+import { Column } from '../../lib/decode/column.ts';
+import { TEXT } from '../../lib/decode/kinds.ts';
 import { Dictionary } from '../../lib/engine/tables/dictionary.ts';
 import { TimeTree } from '../../lib/engine/tables/time-tree.ts';
 

@@ -1,6 +1,6 @@
 import type { Stored } from '../../core/stored.ts';
 import type { Value } from '../../core/values.ts';
-import { NULL } from '../../decode/column.ts';
+import { NULL } from '../../decode/kinds.ts';
 import type { View } from '../stages/frame.ts';
 import { hashBytes } from '../tables/hash.ts';
 import { IdSet } from '../tables/id-set.ts';

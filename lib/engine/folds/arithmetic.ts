@@ -1,7 +1,7 @@
 import { add, divide, toDouble } from '../../core/numbers.ts';
 import { loadValue, type Stored, storeValue } from '../../core/stored.ts';
 import type { Numeric, Value } from '../../core/values.ts';
-import { NULL, NUMBER } from '../../decode/column.ts';
+import { NULL, NUMBER } from '../../decode/kinds.ts';
 import { numericColumn } from '../stages/columns.ts';
 import type { View } from '../stages/frame.ts';
 import { withRoom } from '../tables/arrays.ts';

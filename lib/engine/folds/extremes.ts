@@ -1,7 +1,7 @@
 import { compareOrder, compareValues, type Order } from '../../core/order.ts';
 import { loadValue, type Stored, storeValue } from '../../core/stored.ts';
 import type { Value } from '../../core/values.ts';
-import { NULL, NUMBER } from '../../decode/column.ts';
+import { NULL, NUMBER } from '../../decode/kinds.ts';
 import { orderingColumn } from '../stages/columns.ts';
 import type { View } from '../stages/frame.ts';
 import { withRoom } from '../tables/arrays.ts';

@@ -1,7 +1,7 @@
 import { toDouble } from '../../core/numbers.ts';
 import type { Stored } from '../../core/stored.ts';
 import type { Numeric, Value } from '../../core/values.ts';
-import { NULL } from '../../decode/column.ts';
+import { NULL } from '../../decode/kinds.ts';
 import { numericColumn } from '../stages/columns.ts';
 import type { View } from '../stages/frame.ts';
 import { type Adder, Boxes, type Measure } from './fold.ts';

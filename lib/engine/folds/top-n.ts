@@ -1,7 +1,7 @@
 import { compareValues } from '../../core/order.ts';
 import { loadValue, type Stored, storeValue } from '../../core/stored.ts';
 import type { Row, Value } from '../../core/values.ts';
-import { NUMBER } from '../../decode/column.ts';
+import { NUMBER } from '../../decode/kinds.ts';
 import type { TopNPlan } from '../../flow/plan.ts';
 import { byTimeAndArrival, type HeldRow, loadHeldRow, storeHeldRow } from '../held-rows.ts';
 import { rowOf } from '../items.ts';

@@ -1,6 +1,7 @@
 import { asNumeric } from '../../core/numbers.ts';
 import { getField, isRow, type Value } from '../../core/values.ts';
-import { Column, NULL, NUMBER } from '../../decode/column.ts';
+import { Column } from '../../decode/column.ts';
+import { NULL, NUMBER } from '../../decode/kinds.ts';
 import { type Conversion, readNumber } from '../../decode/typed-column.ts';
 import type { View } from './frame.ts';
 

@@ -1,10 +1,11 @@
 import type { Order } from '../../core/order.ts';
 import { replaceField } from '../../core/values.ts';
-import { BATCH_SIZE, type Column, MISSING, NULL } from '../../decode/column.ts';
+import { BATCH_SIZE, type Column } from '../../decode/column.ts';
 import { CsvScanner, recordLayout } from '../../decode/csv-scanner.ts';
 import { Decoder } from '../../decode/decoder.ts';
 import type { Input } from '../../decode/input.ts';
 import { JsonScanner } from '../../decode/json-scanner.ts';
+import { MISSING, NULL } from '../../decode/kinds.ts';
 import type { CsvLayout, Scanner } from '../../decode/scanner.ts';
 import { TimeParser } from '../../decode/time-parser.ts';
 import { conversionTo, readTime } from '../../decode/typed-column.ts';

@@ -1,6 +1,7 @@
 import { BadValueError } from '../../core/errors.ts';
 import { getField, putField, type Row, replaceField, type Value } from '../../core/values.ts';
-import { BATCH_SIZE, Column, MISSING } from '../../decode/column.ts';
+import { BATCH_SIZE, Column } from '../../decode/column.ts';
+import { MISSING } from '../../decode/kinds.ts';
 import { compileExpression } from '../../flow/expression/evaluate.ts';
 import type { Expression } from '../../flow/expression/tree.ts';
 import type { FilterPlan, NodePlan, TransformPlan } from '../../flow/plan.ts';

@@ -1,7 +1,8 @@
 import { printsAsLargeInteger, simplest } from '../../core/numbers.ts';
 import { isNumeric, type Value } from '../../core/values.ts';
-import { type Column, NULL, NUMBER, TEXT } from '../../decode/column.ts';
+import type { Column } from '../../decode/column.ts';
 import { PADDING } from '../../decode/input.ts';
+import { NULL, NUMBER, TEXT } from '../../decode/kinds.ts';
 import { withRoom } from './arrays.ts';
 import { hashBytes, lastBytes } from './hash.ts';
 import { Identity, NOT_TEXT } from './identity.ts';
@@ -64,11 +65,11 @@ export class Dictionary {
       low = halves[0];
       high = halves[1];
     }
-    const known = this.byNumber.get(low, high);
+    const known = this.byNumber.get(high, low);
     if (known >= 0) return known;
     const id = this.append(0);
     this.numbers[id] = number + 0;
-    this.byNumber.add(low, high, id);
+    this.byNumber.add(high, low, id);
     return id;
   }
 

@@ -5,10 +5,6 @@ export function mix(input: number): number {
   return hash ^ (hash >>> 16);
 }
 
-export function hashPair(a: number, b: number): number {
-  return mix(Math.imul(a, 0x9e3779b1) ^ b);
-}
-
 /** Reads up to three bytes past `end`, and ignores them. */
 export function hashBytes(view: DataView, start: number, end: number, seed: number): number {
   let hash = seed ^ (end - start);

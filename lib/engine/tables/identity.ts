@@ -1,8 +1,9 @@
 import { keyText } from '../../core/json.ts';
 import { simplest } from '../../core/numbers.ts';
 import { isNumeric, type Value } from '../../core/values.ts';
-import { type Column, TEXT } from '../../decode/column.ts';
+import type { Column } from '../../decode/column.ts';
 import { PADDING } from '../../decode/input.ts';
+import { TEXT } from '../../decode/kinds.ts';
 
 /** Starts the bytes of a value that is not text. No UTF-8 has it. */
 export const NOT_TEXT = 0xff;

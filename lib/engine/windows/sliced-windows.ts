@@ -1,6 +1,7 @@
 import FlatQueue from 'flatqueue';
 import { isoTime, type Window } from '../../core/time.ts';
 import type { Frame, Picks } from '../stages/frame.ts';
+import { withRoom } from '../tables/arrays.ts';
 import { PairTable } from '../tables/pair-table.ts';
 import { type Cells, NO_CELL } from './cells.ts';
 import { type SliceCells, SliceMerger } from './slice-merger.ts';
@@ -35,6 +36,8 @@ export class SlicedWindows implements Windowing {
   private readonly slices = new Map<string, Slice>();
   private sliceCount = 0;
   private readonly cellOf = new PairTable();
+  /** Per key: the slice and cell that it last used, among even slices and among odd ones. */
+  private lastCells = new Int32Array(0);
   /** A slice waits only in the first of its open windows, which hands it on when it closes. */
   private readonly open = new Map<string, OpenWindow>();
   private readonly closing = new FlatQueue<OpenWindow>();
@@ -177,12 +180,22 @@ export class SlicedWindows implements Windowing {
   }
 
   private cellIn(slice: Slice, key: number): number {
+    const at = key * 4 + (slice.id & 1) * 2;
+    const { lastCells } = this;
+    return at < lastCells.length && lastCells[at] === slice.id ? lastCells[at + 1] : this.lookUpCell(slice, key, at);
+  }
+
+  private lookUpCell(slice: Slice, key: number, at: number): number {
+    if (slice.id === NO_CELL) return NO_CELL;
     let cell = this.cellOf.get(slice.id, key);
-    if (cell < 0 && slice.id !== NO_CELL) {
+    if (cell < 0) {
       cell = this.cells.create(key);
       this.cellOf.add(slice.id, key, cell);
       slice.cells.push(cell);
     }
+    this.lastCells = withRoom(this.lastCells, at + 2, NO_CELL);
+    this.lastCells[at] = slice.id;
+    this.lastCells[at + 1] = cell;
     return cell;
   }
 
