@@ -1,4 +1,5 @@
 import type { Value } from '../core/values.ts';
+import { viewOf } from './bytes.ts';
 import { BOXED, MISSING, NULL, NUMBER, TEXT } from './kinds.ts';
 import { cachedText } from './text-cache.ts';
 
@@ -6,6 +7,7 @@ import { cachedText } from './text-cache.ts';
 export const BATCH_SIZE = 1024;
 
 const NO_BYTES = Buffer.alloc(0);
+const NO_VIEW = viewOf(NO_BYTES);
 
 /** One field of a batch of events. It is filled again for each batch. */
 export class Column {
@@ -15,6 +17,13 @@ export class Column {
   readonly ends = new Int32Array(BATCH_SIZE);
   readonly values: Value[] = new Array(BATCH_SIZE).fill(null);
   bytes: Buffer = NO_BYTES;
+  view = NO_VIEW;
+
+  /** Says which bytes the spans are in. */
+  over(bytes: Buffer, view: DataView): void {
+    this.bytes = bytes;
+    this.view = view;
+  }
 
   /** Missing reads as null. */
   get(i: number): Value {
@@ -46,7 +55,7 @@ export class Column {
 
   /** Both columns must be over the same bytes. */
   copy(i: number, from: Column): void {
-    this.bytes = from.bytes;
+    this.over(from.bytes, from.view);
     this.kinds[i] = from.kinds[i];
     this.numbers[i] = from.numbers[i];
     this.starts[i] = from.starts[i];

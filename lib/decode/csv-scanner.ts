@@ -7,7 +7,7 @@ import type { CsvDialect } from './csv-layout.ts';
 import { declaredNumber, undeclaredNumber } from './csv-numbers.ts';
 import { CsvSplitter, ESCAPED, UNQUOTED } from './csv-splitter.ts';
 import { PADDING } from './input.ts';
-import { readPlain } from './json-number.ts';
+import { readPlain, readWhole } from './json-number.ts';
 import { skipDigits, skipFraction } from './json-tokens.ts';
 import { MISSING, NULL, TEXT } from './kinds.ts';
 import type { Lines, Scanner } from './scanner.ts';
@@ -24,6 +24,18 @@ interface WantedCell {
   numeric: boolean;
   /** It is declared `number`. */
   double: boolean;
+  /** It is declared `number` or `time`, so that digits alone are a number. */
+  whole: boolean;
+}
+
+function isWholeNumber(view: DataView, start: number, end: number): boolean {
+  const length = end - start;
+  return (
+    length > 0 &&
+    length <= EXACT_DIGITS &&
+    skipDigits(view, start) === end &&
+    (length === 1 || view.getUint8(start) !== ZERO)
+  );
 }
 
 /** Reads CSV rows, touching only the cells in use. */
@@ -56,8 +68,9 @@ export class CsvScanner implements Scanner {
       column = new Column();
       this.columns.set(field, column);
       const cell = this.layout.columns.indexOf(field);
-      if (cell >= 0)
-        this.wanted.push({ cell, column, numeric: this.isNumeric(cell), double: this.types[cell] === 'number' });
+      const double = this.types[cell] === 'number';
+      const whole = double || this.types[cell] === 'time';
+      if (cell >= 0) this.wanted.push({ cell, column, numeric: this.isNumeric(cell), double, whole });
     }
     return column;
   }
@@ -66,7 +79,7 @@ export class CsvScanner implements Scanner {
     this.bytes = bytes;
     this.cells.over(bytes);
     for (const column of this.columns.values()) {
-      column.bytes = bytes;
+      column.over(bytes, this.cells.view);
       column.kinds.fill(MISSING);
     }
   }
@@ -140,10 +153,15 @@ export class CsvScanner implements Scanner {
 
   private fill(i: number): string | undefined {
     const { cells, wanted } = this;
+    const { view, starts, ends } = cells;
     for (let w = 0; w < wanted.length; w++) {
-      const { cell, column, numeric, double } = wanted[w];
-      const start = cells.starts[cell];
-      const end = cells.ends[cell];
+      const { cell, column, numeric, double, whole } = wanted[w];
+      const start = starts[cell];
+      const end = ends[cell];
+      if (whole && isWholeNumber(view, start, end)) {
+        column.setDigits(i, readWhole(view, start, end), start, end);
+        continue;
+      }
       column.starts[i] = start;
       column.ends[i] = end;
       column.kinds[i] = TEXT;
@@ -168,8 +186,7 @@ export class CsvScanner implements Scanner {
     const end = column.ends[i];
     const first = view.getUint8(start) === MINUS ? start + 1 : start;
     const point = Math.min(skipDigits(view, first), end);
-    const length = point - first;
-    if (length <= 0 || length > EXACT_DIGITS || (length > 1 && view.getUint8(first) === ZERO)) return false;
+    if (!isWholeNumber(view, first, point)) return false;
     if (point < end && (this.mark !== DOT || view.getUint8(point) !== DOT || skipFraction(view, point) !== end))
       return false;
     const number = double ? readPlain(view, start, point, end) : Number.NaN;

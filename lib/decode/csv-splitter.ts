@@ -1,23 +1,21 @@
-import { isBlank, NEWLINE, QUOTE, RETURN } from './bytes.ts';
+import { isBlank, NEWLINE, QUOTE, RETURN, viewOf } from './bytes.ts';
 
 export const UNQUOTED = 0;
 export const QUOTED = 1;
 /** Quoted, with doubled quotes inside. */
 export const ESCAPED = 2;
 
-const EVERY_BYTE = 0x01010101;
-const HIGH_BITS = 0x80808080 | 0;
-const NEWLINES = NEWLINE * EVERY_BYTE;
-const QUOTES = QUOTE * EVERY_BYTE;
+const NEWLINES = 0x0a0a0a0a;
+const QUOTES = 0x22222222;
 
 /** Finds the first of two bytes, four bytes at a time. One of them must come. */
 function findEither(view: DataView, from: number, firstFourTimes: number, secondFourTimes: number): number {
-  for (let at = from; ; at += 4) {
+  for (let at = from; ; at = (at + 4) | 0) {
     const word = view.getInt32(at, true);
     const first = word ^ firstFourTimes;
     const second = word ^ secondFourTimes;
-    const found = (((first - EVERY_BYTE) & ~first) | ((second - EVERY_BYTE) & ~second)) & HIGH_BITS;
-    if (found !== 0) return at + ((31 - Math.clz32(found & -found)) >> 3);
+    const found = (((first - 0x01010101) & ~first) | ((second - 0x01010101) & ~second)) & 0x80808080;
+    if (found !== 0) return (at + ((31 - Math.clz32(found & -found)) >> 3)) | 0;
   }
 }
 
@@ -53,35 +51,35 @@ export class CsvSplitter {
   over(bytes: Buffer): void {
     if (bytes === this.bytes) return;
     this.bytes = bytes;
-    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.view = viewOf(bytes);
   }
 
   /** Splits the row at `start` and returns the place of the newline that ends it. `end` follows a newline. */
   split(start: number, end: number): number {
-    const { bytes, view, starts, ends, quoting, width, padded } = this;
-    const delimiters = Math.imul(this.delimiter, EVERY_BYTE);
+    const { view, starts, ends, quoting, width, padded } = this;
+    const delimiters = Math.imul(this.delimiter, 0x01010101);
     this.newlines = 0;
     this.overflows = false;
     this.broken = undefined;
-    for (let count = 0, at = start; ; at++) {
+    for (let count = 0, at = start | 0; ; at = (at + 1) | 0) {
       const cell = Math.min(count, width);
       count++;
-      if (padded) at = this.skipBlanks(at);
-      if (bytes[at] === QUOTE) {
-        at = this.readQuoted(cell, at + 1, end);
-        if (at < 0) return this.cutAtFirstNewline(start);
-      } else {
-        const from = at;
-        at = findEither(view, at, delimiters, NEWLINES);
+      if (padded) at = this.skipBlanks(at) | 0;
+      const from = at;
+      const isQuoted = view.getUint8(at) === QUOTE;
+      at = isQuoted ? this.readQuoted(cell, at + 1, end) | 0 : findEither(view, at, delimiters, NEWLINES);
+      if (at < 0) return this.cutAtFirstNewline(start);
+      const isLast = view.getUint8(at) === NEWLINE;
+      if (!isQuoted) {
         let to = at;
-        if (padded) while (to > from && isBlank(bytes[to - 1])) to--;
-        else if (bytes[at] === NEWLINE) while (to > from && bytes[to - 1] === RETURN) to--;
+        if (padded) while (to > from && isBlank(view.getUint8(to - 1))) to--;
+        else if (isLast) while (to > from && view.getUint8(to - 1) === RETURN) to--;
         starts[cell] = from;
         ends[cell] = to;
         quoting[cell] = UNQUOTED;
       }
       if (cell === width && ends[cell] > starts[cell]) this.overflows = true;
-      if (bytes[at] === NEWLINE) {
+      if (isLast) {
         this.count = count;
         return at;
       }

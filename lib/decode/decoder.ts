@@ -8,6 +8,8 @@ import { Lines, type Scanner } from './scanner.ts';
 export class Decoder {
   readonly lines = new Lines();
   private input: Input = { bytes: Buffer.alloc(0), parts: [] };
+  private part = 0;
+  private position = 0;
   private readonly partIndexes = new Int32Array(BATCH_SIZE);
   readonly arrivals = new Float64Array(BATCH_SIZE);
 
@@ -15,31 +17,11 @@ export class Decoder {
 
   /** Yields once per batch, with the scanner's columns filled. */
   *batches(input: Input): Iterable<void> {
-    const { lines, scanner, partIndexes, arrivals } = this;
-    const { bytes, parts } = input;
     this.input = input;
-    let index = 0;
-    let at = 0;
-    lines.nextLine = parts[0]?.line ?? lines.nextLine;
-    while (index < parts.length) {
-      const start = at;
-      lines.count = 0;
-      lines.faults.clear();
-      scanner.begin(bytes);
-      while (index < parts.length && lines.count < BATCH_SIZE) {
-        const part = parts[index];
-        const first = lines.count;
-        at = part.fault === undefined ? scanner.scan(lines, at, part.end) : this.refuse(at, part, part.fault);
-        for (let i = first; i < lines.count; i++) {
-          partIndexes[i] = index;
-          arrivals[i] = part.arrival;
-        }
-        if (at >= part.end && ++index < parts.length) lines.nextLine = parts[index].line ?? lines.nextLine;
-      }
-      scanner.finish(lines);
-      if (at - start > LIMITS.eventBytes || !isUtf8(bytes.subarray(start, at))) this.checkEachEvent();
-      yield;
-    }
+    this.part = 0;
+    this.position = 0;
+    this.lines.nextLine = input.parts[0]?.line ?? this.lines.nextLine;
+    while (this.part < input.parts.length) yield this.scanBatch();
   }
 
   get bytes(): Buffer {
@@ -57,6 +39,33 @@ export class Decoder {
 
   textOf(i: number): string {
     return this.input.bytes.toString('utf8', this.lines.starts[i], this.lines.ends[i]);
+  }
+
+  private scanBatch(): void {
+    const { lines, scanner, partIndexes, arrivals, position: start } = this;
+    const { bytes, parts } = this.input;
+    let index = this.part;
+    let at = start;
+    lines.count = 0;
+    lines.faults.clear();
+    scanner.begin(bytes);
+    while (index < parts.length && lines.count < BATCH_SIZE) {
+      const part = parts[index];
+      const first = lines.count;
+      at = part.fault === undefined ? scanner.scan(lines, at, part.end) : this.refuse(at, part, part.fault);
+      if (lines.count === first + 1) {
+        partIndexes[first] = index;
+        arrivals[first] = part.arrival;
+      } else {
+        partIndexes.fill(index, first, lines.count);
+        arrivals.fill(part.arrival, first, lines.count);
+      }
+      if (at >= part.end && ++index < parts.length) lines.nextLine = parts[index].line ?? lines.nextLine;
+    }
+    this.part = index;
+    this.position = at;
+    scanner.finish(lines);
+    if (at - start > LIMITS.eventBytes || !isUtf8(bytes.subarray(start, at))) this.checkEachEvent();
   }
 
   private refuse(start: number, part: Part, reason: string): number {

@@ -1,5 +1,5 @@
 /** Scanners read several bytes at a time, so `Input.bytes` goes on this far past the last part. */
-export const PADDING = 8;
+export const PADDING = 16;
 
 /** A stretch of an input that arrived together: a Kinesis record, or a piece of a file. */
 export interface Part {

@@ -14,6 +14,7 @@ import {
   OPEN_BRACE,
   OPEN_BRACKET,
   QUOTE,
+  viewOf,
   ZERO,
 } from './bytes.ts';
 import { BATCH_SIZE, type Column } from './column.ts';
@@ -59,11 +60,11 @@ export class JsonScanner implements Scanner {
   }
 
   begin(bytes: Buffer): void {
-    if (bytes !== this.bytes) this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    if (bytes !== this.bytes) this.view = viewOf(bytes);
     this.bytes = bytes;
     for (const column of this.columns) {
       column.kinds.fill(MISSING);
-      column.bytes = bytes;
+      column.over(bytes, this.view);
     }
   }
 

@@ -32,6 +32,7 @@ export class ShardClock {
   observe(frame: Frame, arrivals: Float64Array, stated: Float64Array, from: number, stopAtStraggler: boolean): number {
     const { times, counted, count } = frame;
     const claims = this.producerStatesIt ? stated : times;
+    const { allowance } = this;
     let { watermark, newest } = this;
     let i = from;
     for (; i < count; i++) {
@@ -39,9 +40,11 @@ export class ShardClock {
       const time = times[i];
       if (stopAtStraggler && time < watermark && i > from) break;
       const arrival = arrivals[i];
-      if (time > arrival + DAY || claims[i] > arrival + DAY) continue;
-      newest = Math.max(newest, time);
-      watermark = Math.max(watermark, Math.min(claims[i], arrival) - this.allowance);
+      const claim = claims[i];
+      if (time > arrival + DAY || claim > arrival + DAY) continue;
+      if (time > newest) newest = time;
+      const reached = Math.min(claim, arrival) - allowance;
+      if (reached > watermark) watermark = reached;
     }
     this.watermark = watermark;
     this.newest = newest;

@@ -3,8 +3,8 @@ import { InputError } from '../core/errors.ts';
 import { NEWLINE } from '../decode/bytes.ts';
 import { PADDING } from '../decode/input.ts';
 
-/** Small enough to be still in the processor's cache when it is scanned. */
-const CHUNK_BYTES = 512 * 1024;
+/** Small enough for the processor's cache, and large enough that the work between chunks counts for nothing. */
+const CHUNK_BYTES = 2048 * 1024;
 
 /** Bytes as they come. A chunk may be overwritten once the next is asked for. */
 export type Chunks = AsyncIterable<Uint8Array>;

@@ -1,9 +1,11 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Decimal } from '../../lib/core/values.ts';
+import { viewOf } from '../../lib/decode/bytes.ts';
 import { Column } from '../../lib/decode/column.ts';
 import { TEXT } from '../../lib/decode/kinds.ts';
 import { Dictionary } from '../../lib/engine/tables/dictionary.ts';
+import { IdSet } from '../../lib/engine/tables/id-set.ts';
 import { TimeTree } from '../../lib/engine/tables/time-tree.ts';
 
 test('values that differ get different ids, and come back unchanged', () => {
@@ -50,7 +52,8 @@ test('scanned bytes and a string of the same text are one key', () => {
   const property = fc.property(fc.array(fc.string({ unit: 'binary', maxLength: 6 }), { maxLength: 200 }), (texts) => {
     const [dictionary, column] = [new Dictionary(), new Column()];
     for (const text of texts) {
-      column.bytes = Buffer.from(`"${text}"${text}padding`);
+      const bytes = Buffer.from(`"${text}"${text}and some padding`);
+      column.over(bytes, viewOf(bytes));
       column.kinds[0] = TEXT;
       column.starts[0] = 1;
       column.ends[0] = 1 + Buffer.byteLength(text);
@@ -80,4 +83,24 @@ test('the time tree finds what a list would, through inserts and removals', () =
     }
   });
   fc.assert(property, { seed: 2, numRuns: 60 });
+});
+
+test('an integer keeps its id when the dictionary grows dense around it', () => {
+  const dictionary = new Dictionary();
+  const id = dictionary.idOf(50_000);
+  for (let count = 0; count < 60_000; count++) dictionary.idOf(count);
+  expect([dictionary.idOf(50_000), dictionary.size]).toEqual([id, 60_001]);
+});
+
+test('a set of ids holds what a Set would, dense or sparse', () => {
+  const ids = fc.array(fc.oneof(fc.nat(300), fc.nat(30_000), fc.nat(2 ** 30)), { maxLength: 600, size: 'max' });
+  const property = fc.property(ids, ids, (some, more) => {
+    const [set, other] = [new IdSet(), new IdSet()];
+    for (const id of some) set.add(id);
+    for (const id of more) other.add(id);
+    set.addAll(other);
+    const expected = [...new Set([...some, ...more])].sort((a, b) => a - b);
+    expect([set.size, set.ids().sort((a, b) => a - b)]).toEqual([expected.length, expected]);
+  });
+  fc.assert(property, { seed: 3 });
 });

@@ -1,5 +1,6 @@
 import type { Stored } from '../../core/stored.ts';
 import { putField, type Row, type Value } from '../../core/values.ts';
+import { BATCH_SIZE } from '../../decode/column.ts';
 import type { JoinPlan } from '../../flow/plan.ts';
 import { loadHeldRow, storeHeldRow } from '../held-rows.ts';
 import { type Held, rowOf } from '../items.ts';
@@ -33,8 +34,10 @@ export class JoinFold implements Fold, Accumulator {
   }
 
   adder(view: View, side: number): Adder {
-    return ({ rows, size }, cells) => {
-      for (let n = 0; n < size; n++) this.link(cells[n] * 2 + side, this.store.add(view, rows[n]));
+    const rows = new Int32Array(BATCH_SIZE);
+    return (picks, cells) => {
+      this.store.add(view, picks, rows);
+      for (let n = 0; n < picks.size; n++) this.link(cells[n] * 2 + side, rows[n]);
     };
   }
 

@@ -1,13 +1,15 @@
 import FlatQueue from 'flatqueue';
 import type { Stored } from '../../core/stored.ts';
 import type { Window } from '../../core/time.ts';
+import { BATCH_SIZE } from '../../decode/column.ts';
 import { loadHeldRow, storeHeldRow } from '../held-rows.ts';
 import { Item } from '../items.ts';
-import type { View } from '../stages/frame.ts';
+import type { Picks, View } from '../stages/frame.ts';
 import { RowStore } from '../tables/row-store.ts';
 
 /** Rows are kept in buckets this long, and only a bucket that is due is sorted. */
-const BUCKET_MS = 16;
+const BUCKET_MS = 64;
+const added = new Int32Array(BATCH_SIZE);
 
 /** Holds rows until the watermark passes them, and gives them back in order of time and arrival. */
 export class WaitingRoom {
@@ -23,14 +25,16 @@ export class WaitingRoom {
     return this.store.size > this.size * 4 + 4096;
   }
 
-  add(view: View, i: number): void {
-    this.seat(this.store.add(view, i), view.frame.window(i), view.frame.group(i));
+  add(view: View, picks: Picks): void {
+    const { frame } = view;
+    this.store.add(view, picks, added);
+    for (let n = 0; n < picks.size; n++) this.seat(added[n], frame.window(picks.rows[n]), frame.group(picks.rows[n]));
   }
 
   *release(watermark: number): Iterable<Item[]> {
     const { store } = this;
     for (let index = this.due.peek(); index !== undefined && index * BUCKET_MS < watermark; index = this.due.peek()) {
-      const bucket = store.sort(this.buckets.get(index) as number[]);
+      const bucket = store.sort(this.byTime(this.buckets.get(index) as number[], index * BUCKET_MS));
       const passed = bucket.splice(0, bucket.findLastIndex((row) => store.timeOf(row) < watermark) + 1);
       this.size -= passed.length;
       yield passed.map((row) => this.item(row));
@@ -52,6 +56,17 @@ export class WaitingRoom {
       const row = loadHeldRow(saved);
       this.seat(this.store.put(row), start === null ? undefined : { start, end: row.time + 1 }, group ?? undefined);
     }
+  }
+
+  /** A stable counting sort, in place. Rows are mostly added as they arrive, which leaves little for a comparison sort. */
+  private byTime(bucket: number[], start: number): number[] {
+    if (bucket.length < BUCKET_MS) return bucket;
+    const [rows, offsets] = [bucket.slice(), bucket.map((row) => (this.store.timeOf(row) - start) | 0)];
+    const places = new Int32Array(BUCKET_MS + 1);
+    for (const offset of offsets) places[offset + 1]++;
+    for (let offset = 1; offset < BUCKET_MS; offset++) places[offset] += places[offset - 1];
+    for (let at = 0; at < rows.length; at++) bucket[places[offsets[at]]++] = rows[at];
+    return bucket;
   }
 
   private seat(row: number, window: Window | undefined, group: string | undefined): void {

@@ -18,6 +18,8 @@ import { AlignedSlicing, REUSED, type Slicing } from '../windows/slicing.ts';
 import type { Panes, PreviewClock, WindowHost, Windowing } from '../windows/windowing.ts';
 import type { Operator } from './operator.ts';
 
+const CACHED_GROUPS = 65_536;
+
 function foldOf(node: WindowedPlan): Fold {
   if (node.type === 'aggregate') return new AggregateFold(node);
   return node.type === 'topN' ? new TopNFold(node) : new JoinFold(node);
@@ -36,7 +38,7 @@ export class Windowed implements Operator, WindowHost {
   windowing!: Windowing;
   private readonly fold: Fold;
   private readonly slicing: Slicing;
-  private groups: string[] = [];
+  private readonly groups = new Map<number, string>();
   private retracted: Item[] = [];
   private footprintWhenCopied = 0;
   /** Rows that found no cell, each of which may have left a key behind. */
@@ -64,13 +66,13 @@ export class Windowed implements Operator, WindowHost {
     const keyFields = node.type === 'join' ? node.on.map((pair) => pair[side]) : node.groupBy;
     const keyColumns = keyFields.map((field) => view.column(field));
     const adders = this.fold.accumulators.map((accumulator) => accumulator.adder(view, side));
-    const [keys, placed, counted] = [new Int32Array(BATCH_SIZE), new Int32Array(BATCH_SIZE), new Picks()];
+    const [keys, placed, spare] = [new Int32Array(BATCH_SIZE), new Int32Array(BATCH_SIZE), new Picks()];
     const idOf = (i: number): string => `${side} ${itemId({ time: frame.times[i], order: frame.order(i) })}`;
     return {
       accept: (picks) => {
         this.keys.assign(keyColumns, picks, keys);
-        this.windowing.place(frame, picks, keys, placed);
-        keepPlaced(picks, placed, counted);
+        const isAllPlaced = this.windowing.place(frame, picks, keys, placed);
+        const counted = isAllPlaced ? picks : keepPlaced(picks, placed, spare);
         this.missed += picks.size - counted.size;
         for (const add of adders) add(counted, placed);
         if (!cells.leaves) return;
@@ -108,7 +110,7 @@ export class Windowed implements Operator, WindowHost {
       }
     }
     if (items.length) yield { change, items };
-    if (!clock && this.isWorthCopying()) this.restore(this.save(), watermark);
+    if (watermark < Infinity && this.isWorthCopying()) this.restore(this.save(), watermark);
   }
 
   nextDue(watermark: number): number {
@@ -133,7 +135,7 @@ export class Windowed implements Operator, WindowHost {
   clear(): void {
     const { node, cells } = this;
     cells.clear();
-    this.groups = [];
+    this.groups.clear();
     this.missed = 0;
     this.keys = new KeyTable(node.type === 'join' ? node.on.length : node.groupBy.length);
     this.windowing =
@@ -143,9 +145,12 @@ export class Windowed implements Operator, WindowHost {
   }
 
   groupOf(key: number): string {
-    while (this.groups.length <= key) this.groups.push('');
-    this.groups[key] ||= keyText(this.keys.valuesOf(key));
-    return this.groups[key];
+    const known = this.groups.get(key);
+    if (known !== undefined) return known;
+    if (this.groups.size === CACHED_GROUPS) this.groups.clear();
+    const group = keyText(this.keys.valuesOf(key));
+    this.groups.set(key, group);
+    return group;
   }
 
   retract(panes: Panes): void {
@@ -195,7 +200,7 @@ export class Windowed implements Operator, WindowHost {
 }
 
 /** Leaves out the picks that found no cell, moving `placed` up to match. */
-function keepPlaced({ rows, size }: Picks, placed: Int32Array, kept: Picks): void {
+function keepPlaced({ rows, size }: Picks, placed: Int32Array, kept: Picks): Picks {
   let count = 0;
   for (let n = 0; n < size; n++) {
     kept.rows[count] = rows[n];
@@ -203,4 +208,5 @@ function keepPlaced({ rows, size }: Picks, placed: Int32Array, kept: Picks): voi
     if (placed[n] !== NO_CELL) count++;
   }
   kept.size = count;
+  return kept;
 }

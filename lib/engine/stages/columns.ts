@@ -40,7 +40,7 @@ export function converted(
   frame.steps.push(() => {
     const { live, count } = frame;
     const kinds = input.kinds;
-    column.bytes = input.bytes;
+    column.over(input.bytes, input.view);
     column.kinds.set(kinds);
     column.numbers.set(input.numbers);
     column.starts.set(input.starts);

@@ -1,14 +1,13 @@
 import { keyText } from '../../core/json.ts';
 import { simplest } from '../../core/numbers.ts';
 import { isNumeric, type Value } from '../../core/values.ts';
+import { viewOf } from '../../decode/bytes.ts';
 import type { Column } from '../../decode/column.ts';
 import { PADDING } from '../../decode/input.ts';
 import { TEXT } from '../../decode/kinds.ts';
 
 /** Starts the bytes of a value that is not text. No UTF-8 has it. */
 export const NOT_TEXT = 0xff;
-
-export const viewOf = (bytes: Buffer): DataView => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 
 /** Points at bytes that are equal exactly when two values are the same key. */
 export class Identity {
@@ -17,8 +16,6 @@ export class Identity {
   end = 0;
   private scratch = Buffer.alloc(64);
   private scratchView = viewOf(this.scratch);
-  private viewed: Buffer | undefined = undefined;
-  private columnView = this.scratchView;
 
   constructor() {
     this.view = this.scratchView;
@@ -27,11 +24,7 @@ export class Identity {
   ofCell(column: Column, i: number): void {
     if (column.kinds[i] !== TEXT) this.ofValue(column.get(i));
     else {
-      if (column.bytes !== this.viewed) {
-        this.viewed = column.bytes;
-        this.columnView = viewOf(column.bytes);
-      }
-      this.view = this.columnView;
+      this.view = column.view;
       this.start = column.starts[i];
       this.end = column.ends[i];
     }

@@ -1,116 +1,118 @@
 import { compareText, type Order } from '../../core/order.ts';
-import { PADDING } from '../../decode/input.ts';
+import { BATCH_SIZE } from '../../decode/column.ts';
 import type { HeldRow } from '../held-rows.ts';
 import type { Held } from '../items.ts';
-import type { Verbatim, View } from '../stages/frame.ts';
+import type { Picks, View } from '../stages/frame.ts';
 import { withRoom } from './arrays.ts';
-import { viewOf } from './identity.ts';
+import { EventTexts } from './event-texts.ts';
 
-const LARGEST_PAGE = 1 << 20;
+const PLACE_BITS = Math.log2(BATCH_SIZE);
 
-/** Consecutive rows of one view and lane, as event bytes. */
-interface Run {
-  lane: string;
-  verbatim: Verbatim;
-  bytes: Buffer;
-}
-
-/** Numbered rows, outside the garbage collector's sight where they can stay bytes. Nothing is ever removed. */
-export class RowStore {
-  size = 0;
+/** Up to a batch of rows. */
+class Run {
   /** Per row: time, and the major and minor of its order. */
-  private stamps = new Float64Array(0);
-  /** Per row: its run, start and end; or, for a row that is already made, its place in `made` negated. */
-  private places = new Int32Array(0);
-  private readonly runs: Run[] = [];
-  private readonly made: HeldRow[] = [];
-  private page: Buffer = Buffer.alloc(0);
-  private pageView = viewOf(this.page);
-  private used = 0;
-  private source = this.page;
-  private sourceView = this.pageView;
+  stamps: Float64Array;
+  /** One for all rows, or one for each. */
+  readonly lanes: string[] = [];
+  readonly made: Held[] = [];
 
-  add(view: View, i: number): number {
-    const { frame, verbatim } = view;
-    if (!verbatim) return this.put({ held: view.hold(i), time: frame.times[i], order: frame.order(i) });
-    const { decoder } = verbatim;
-    const { arrival, lane } = decoder.partOf(i);
-    const start = this.copy(decoder.bytes, decoder.lines.starts[i], decoder.lines.ends[i]);
-    const run = this.runs[this.runs.length - 1];
-    if (run?.bytes !== this.page || run.lane !== lane || run.verbatim !== verbatim) {
-      this.runs.push({ lane, verbatim, bytes: this.page });
-    }
-    return this.append(frame.times[i], arrival, decoder.lines.numbers[i], this.runs.length - 1, start, this.used);
+  constructor(
+    size: number,
+    readonly texts?: EventTexts,
+  ) {
+    this.stamps = new Float64Array(size * 3);
   }
 
-  put(row: HeldRow): number {
-    return this.append(row.time, row.order[0], row.order[2], -this.made.push(row), 0, 0);
+  stamp(at: number, time: number, major: number, lane: string, minor: number): void {
+    const { stamps, lanes } = this;
+    stamps[at * 3] = time;
+    stamps[at * 3 + 1] = major;
+    stamps[at * 3 + 2] = minor;
+    if (lanes.length === 1 && lanes[0] === lane) return;
+    while (lanes.length < at) lanes.push(lanes[0]);
+    lanes.push(lane);
+  }
+
+  laneAt(at: number): string {
+    return this.lanes[this.lanes.length === 1 ? 0 : at];
+  }
+}
+
+const placeOf = (row: number): number => row & (BATCH_SIZE - 1);
+
+/** Numbered rows, kept as bytes out of the garbage collector's sight where they can be. Nothing is ever removed. */
+export class RowStore {
+  size = 0;
+  private readonly runs: Run[] = [];
+  /** The run that takes rows which are already made. */
+  private open = -1;
+
+  /** Writes the number of each pick's row into `numbers`. */
+  add(view: View, picks: Picks, numbers: Int32Array): void {
+    const { frame, verbatim } = view;
+    const { rows, size } = picks;
+    if (!verbatim || size < 16) {
+      for (let n = 0; n < size; n++) {
+        numbers[n] = this.put({ held: view.hold(rows[n]), time: frame.times[rows[n]], order: frame.order(rows[n]) });
+      }
+      return;
+    }
+    const { decoder } = verbatim;
+    const run = new Run(size, new EventTexts(verbatim, picks));
+    const first = (this.runs.push(run) - 1) << PLACE_BITS;
+    for (let n = 0; n < size; n++) {
+      const i = rows[n];
+      run.stamp(n, frame.times[i], decoder.arrivals[i], decoder.partOf(i).lane, decoder.lines.numbers[i]);
+      numbers[n] = first + n;
+    }
+    this.size += size;
+  }
+
+  put({ held, time, order }: HeldRow): number {
+    if (this.open < 0 || this.runs[this.open].made.length === BATCH_SIZE) this.open = this.runs.push(new Run(0)) - 1;
+    const run = this.runs[this.open];
+    const at = run.made.push(held) - 1;
+    run.stamps = withRoom(run.stamps, at * 3 + 3);
+    run.stamp(at, time, ...order);
+    this.size++;
+    return (this.open << PLACE_BITS) + at;
   }
 
   timeOf(row: number): number {
-    return this.stamps[row * 3];
+    return this.runs[row >> PLACE_BITS].stamps[placeOf(row) * 3];
   }
 
   orderOf(row: number): Order {
-    return [this.stamps[row * 3 + 1], this.laneOf(row), this.stamps[row * 3 + 2]];
+    const run = this.runs[row >> PLACE_BITS];
+    const at = placeOf(row);
+    return [run.stamps[at * 3 + 1], run.laneAt(at), run.stamps[at * 3 + 2]];
   }
 
   held(row: number): Held {
-    const place = this.places[row * 3];
-    if (place < 0) return this.made[~place].held;
-    const { verbatim, bytes } = this.runs[place];
-    return verbatim.open(bytes.toString('utf8', this.places[row * 3 + 1], this.places[row * 3 + 2]));
+    const { texts, made } = this.runs[row >> PLACE_BITS];
+    return texts ? texts.open(placeOf(row)) : made[placeOf(row)];
   }
 
   get(row: number): HeldRow {
     return { held: this.held(row), time: this.timeOf(row), order: this.orderOf(row) };
   }
 
-  /** By time, then arrival, in place. */
+  /** By time, then arrival, in place. Rows that are in order already cost one comparison each. */
   sort(rows: number[]): number[] {
-    const stamps = this.stamps;
-    return rows.sort(
-      (a, b) =>
-        stamps[a * 3] - stamps[b * 3] ||
-        stamps[a * 3 + 1] - stamps[b * 3 + 1] ||
-        compareText(this.laneOf(a), this.laneOf(b)) ||
-        stamps[a * 3 + 2] - stamps[b * 3 + 2],
+    const inOrder = rows.every((row, at) => at === 0 || this.compare(rows[at - 1], row) < 0);
+    return inOrder ? rows : rows.sort((a, b) => this.compare(a, b));
+  }
+
+  private compare(a: number, b: number): number {
+    const first = this.runs[a >> PLACE_BITS];
+    const second = this.runs[b >> PLACE_BITS];
+    const i = placeOf(a) * 3;
+    const j = placeOf(b) * 3;
+    return (
+      first.stamps[i] - second.stamps[j] ||
+      first.stamps[i + 1] - second.stamps[j + 1] ||
+      compareText(first.laneAt(placeOf(a)), second.laneAt(placeOf(b))) ||
+      first.stamps[i + 2] - second.stamps[j + 2]
     );
-  }
-
-  private laneOf(row: number): string {
-    const place = this.places[row * 3];
-    return place < 0 ? this.made[~place].order[1] : this.runs[place].lane;
-  }
-
-  private append(time: number, major: number, minor: number, place: number, start: number, end: number): number {
-    const at = this.size * 3;
-    this.stamps = withRoom(this.stamps, at + 3);
-    this.places = withRoom(this.places, at + 3);
-    this.stamps[at] = time;
-    this.stamps[at + 1] = major;
-    this.stamps[at + 2] = minor;
-    this.places[at] = place;
-    this.places[at + 1] = start;
-    this.places[at + 2] = end;
-    return this.size++;
-  }
-
-  /** Returns where the copy starts in the current page. For a short event, a loop beats a call into Node. */
-  private copy(bytes: Buffer, start: number, end: number): number {
-    const room = end - start + PADDING;
-    if (this.used + room > this.page.length) {
-      this.page = Buffer.allocUnsafeSlow(Math.max(room, Math.min(this.page.length * 4 + 4096, LARGEST_PAGE)));
-      this.pageView = viewOf(this.page);
-      this.used = 0;
-    }
-    if (bytes !== this.source) {
-      this.source = bytes;
-      this.sourceView = viewOf(bytes);
-    }
-    const { pageView, sourceView, used } = this;
-    for (let at = start; at < end; at += 4) pageView.setInt32(used + at - start, sourceView.getInt32(at, true), true);
-    this.used += end - start;
-    return used;
   }
 }

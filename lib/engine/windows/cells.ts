@@ -61,9 +61,10 @@ export class Cells {
     this.size = size;
   }
 
-  /** All of its rows were taken back. */
-  isVacant(cell: number): boolean {
-    return this.leaves !== undefined && !this.leaves.get(cell)?.size;
+  /** Without those whose rows have all been taken back. */
+  filled(cells: readonly number[]): readonly number[] {
+    const { leaves } = this;
+    return leaves ? cells.filter((cell) => leaves.get(cell)?.size) : cells;
   }
 
   merge(into: number, from: number): void {

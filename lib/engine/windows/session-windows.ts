@@ -33,19 +33,22 @@ export class SessionWindows implements Windowing {
     private readonly host: WindowHost,
   ) {}
 
-  place(frame: Frame, { rows, size }: Picks, keys: Int32Array, cells: Int32Array): void {
+  place(frame: Frame, { rows, size }: Picks, keys: Int32Array, cells: Int32Array): boolean {
     const { watermark, gap, mergedInto } = this;
     const times = frame.times;
+    let isAllPlaced = true;
     mergedInto.clear();
     for (let n = 0; n < size; n++) {
       const time = times[rows[n]];
       const isLate = time < watermark && this.isLate(keys[n], time);
       if (isLate) frame.miss(rows[n], `its session in node "${this.host.name}" had closed by ${isoTime(watermark)}`);
+      if (isLate) isAllPlaced = false;
       cells[n] = isLate ? NO_CELL : this.adopt(keys[n], time, time + gap);
     }
     for (let n = 0; n < size && mergedInto.size; n++) {
       while (mergedInto.has(cells[n])) cells[n] = mergedInto.get(cells[n]) as number;
     }
+    return isAllPlaced;
   }
 
   find(key: number, time: number): number {
@@ -94,15 +97,18 @@ export class SessionWindows implements Windowing {
 
   *advance(watermark: number): Iterable<Panes> {
     const { host, cells, ends } = this;
-    const byEndAndKey = (a: number, b: number): number =>
-      ends[a] - ends[b] || compareText(host.groupOf(cells.keys[a]), host.groupOf(cells.keys[b]));
-    for (const cell of this.takeDue(watermark).sort(byEndAndKey)) {
+    const due = this.takeDue(watermark).map((cell) => ({
+      cell,
+      end: ends[cell],
+      group: host.groupOf(cells.keys[cell]),
+    }));
+    for (const { cell } of due.sort((a, b) => a.end - b.end || compareText(a.group, b.group))) {
       this.close(cell);
       yield this.pane(cell);
     }
     this.watermark = watermark;
     this.mergedInto.clear();
-    while (this.expiring.length && (this.expiring.peekValue() as number) < watermark) {
+    while (watermark < Infinity && this.expiring.length && (this.expiring.peekValue() as number) < watermark) {
       const cell = this.expiring.pop() as number;
       if (this.states[cell] !== CLOSED || ends[cell] + host.latenessMs >= watermark) continue;
       this.markExpired(cells.keys[cell], ends[cell]);
@@ -150,7 +156,7 @@ export class SessionWindows implements Windowing {
   }
 
   private isLate(key: number, time: number): boolean {
-    if (time <= this.expiredEnds[key]) return true;
+    if (time <= this.expiredEnds[key] || this.watermark === Infinity) return true;
     return this.horizon(time) <= this.watermark && this.touching(key, time, time + this.gap) === NO_CELL;
   }
 

@@ -30,12 +30,13 @@ export class SliceMerger {
       const block = Math.floor(slices[at].start / blockMs);
       const blockEnd = (block + 1) * blockMs;
       if (!(block * blockMs >= window.start && blockEnd <= window.end)) {
-        parts.push(this.filled(slices[at++]));
+        parts.push(cells.filled(slices[at++].cells));
         continue;
       }
       const from = at;
       while (at < slices.length && slices[at].start < blockEnd) at++;
-      const merged = this.blocks.get(block) ?? this.byKey(slices.slice(from, at).map((slice) => this.filled(slice)));
+      const merged =
+        this.blocks.get(block) ?? this.byKey(slices.slice(from, at).map((slice) => cells.filled(slice.cells)));
       this.blocks.set(block, merged);
       parts.push(merged);
     }
@@ -49,10 +50,6 @@ export class SliceMerger {
     if (this.firstScratch !== undefined) this.cells.truncate(this.firstScratch);
     this.firstScratch = undefined;
     this.blocks.clear();
-  }
-
-  private filled(slice: SliceCells): readonly number[] {
-    return this.cells.leaves ? slice.cells.filter((cell) => !this.cells.isVacant(cell)) : slice.cells;
   }
 
   private byKey(parts: (readonly number[])[]): number[] {

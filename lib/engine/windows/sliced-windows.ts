@@ -28,6 +28,7 @@ interface OpenWindow {
 
 const NO_SLICE = new Slice(NO_CELL, Infinity, -Infinity, -Infinity);
 const nameOf = ({ start, end }: Window): string => `${start} ${end}`;
+const placeOf = (slice: Slice, key: number): number => key * 4 + (slice.id & 1) * 2;
 const byStart = (a: Window, b: Window): number => a.start - b.start;
 
 /** Tumbling, rolling, cumulative and reused windows. A row updates one cell, however many windows hold it. */
@@ -35,9 +36,10 @@ export class SlicedWindows implements Windowing {
   private watermark = -Infinity;
   private readonly slices = new Map<string, Slice>();
   private sliceCount = 0;
-  private readonly cellOf = new PairTable();
   /** Per key: the slice and cell that it last used, among even slices and among odd ones. */
   private lastCells = new Int32Array(0);
+  /** By slice and key: the cells that have been displaced from `lastCells`. */
+  private readonly cellOf = new PairTable();
   /** A slice waits only in the first of its open windows, which hands it on when it closes. */
   private readonly open = new Map<string, OpenWindow>();
   private readonly closing = new FlatQueue<OpenWindow>();
@@ -55,18 +57,21 @@ export class SlicedWindows implements Windowing {
     this.merger = new SliceMerger(cells, slicing.blockMs);
   }
 
-  place(frame: Frame, { rows, size }: Picks, keys: Int32Array, cells: Int32Array): void {
+  place(frame: Frame, { rows, size }: Picks, keys: Int32Array, cells: Int32Array): boolean {
     const { watermark } = this;
     const { reuses } = this.slicing;
     const times = frame.times;
     let slice = NO_SLICE;
+    let signs = 0;
     for (let n = 0; n < size; n++) {
       const i = rows[n];
       if (reuses) slice = this.sliceFor(frame.window(i) as Window);
       else if (!(times[i] >= slice.start && times[i] < slice.end)) slice = this.sliceAt(times[i]);
       if (slice.firstEnd <= watermark) this.straggle(frame, i, slice, keys[n]);
       cells[n] = this.cellIn(slice, keys[n]);
+      signs |= cells[n];
     }
+    return signs >= 0;
   }
 
   find(key: number, time: number, window: Window | undefined): number {
@@ -123,7 +128,8 @@ export class SlicedWindows implements Windowing {
 
     this.merger.release();
     this.watermark = watermark;
-    while (this.expiring.length && (this.expiring.peekValue() as number) <= watermark) {
+    // At the end of the input nothing needs to be freed.
+    while (watermark < Infinity && this.expiring.length && (this.expiring.peekValue() as number) <= watermark) {
       const slice = this.expiring.pop() as Slice;
       for (const cell of slice.cells) this.cells.free(cell);
       this.slices.delete(nameOf(slice));
@@ -180,27 +186,32 @@ export class SlicedWindows implements Windowing {
   }
 
   private cellIn(slice: Slice, key: number): number {
-    const at = key * 4 + (slice.id & 1) * 2;
+    const at = placeOf(slice, key);
     const { lastCells } = this;
     return at < lastCells.length && lastCells[at] === slice.id ? lastCells[at + 1] : this.lookUpCell(slice, key, at);
   }
 
   private lookUpCell(slice: Slice, key: number, at: number): number {
     if (slice.id === NO_CELL) return NO_CELL;
-    let cell = this.cellOf.get(slice.id, key);
+    if (at >= this.lastCells.length) this.lastCells = withRoom(this.lastCells, at + 2, NO_CELL);
+    const { lastCells, cellOf } = this;
+    const displaced = lastCells[at];
+    let cell = displaced === NO_CELL ? NO_CELL : cellOf.get(slice.id, key);
+    if (displaced !== NO_CELL && cellOf.get(displaced, key) < 0) cellOf.add(displaced, key, lastCells[at + 1]);
     if (cell < 0) {
       cell = this.cells.create(key);
-      this.cellOf.add(slice.id, key, cell);
       slice.cells.push(cell);
     }
-    this.lastCells = withRoom(this.lastCells, at + 2, NO_CELL);
-    this.lastCells[at] = slice.id;
-    this.lastCells[at + 1] = cell;
+    lastCells[at] = slice.id;
+    lastCells[at + 1] = cell;
     return cell;
   }
 
   private existingCell(bounds: Window, key: number): number {
-    return this.cellOf.get(this.slices.get(nameOf(bounds))?.id ?? NO_CELL, key);
+    const slice = this.slices.get(nameOf(bounds));
+    if (!slice) return NO_CELL;
+    const at = placeOf(slice, key);
+    return this.lastCells[at] === slice.id ? this.lastCells[at + 1] : this.cellOf.get(slice.id, key);
   }
 
   private straggle(frame: Frame, i: number, slice: Slice, key: number): void {
@@ -232,6 +243,6 @@ export class SlicedWindows implements Windowing {
 
   private *panes(window: Window, slices: SliceCells[], revised: boolean): Iterable<Panes> {
     if (this.slicing.overlaps) for (const cells of this.merger.merge(window, slices)) yield { window, revised, cells };
-    else yield { window, revised, cells: slices[0].cells.filter((cell) => !this.cells.isVacant(cell)) };
+    else yield { window, revised, cells: this.cells.filled(slices[0].cells) };
   }
 }

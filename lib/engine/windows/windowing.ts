@@ -20,8 +20,8 @@ export interface WindowHost {
 
 /** Decides which cell holds a row, and when cells become rows. It knows nothing of what cells contain. */
 export interface Windowing {
-  /** Writes each pick's cell, or NO_CELL, into `cells`, and tells the frame which rows are late. */
-  place(frame: Frame, picks: Picks, keys: Int32Array, cells: Int32Array): void;
+  /** Writes each pick's cell, or NO_CELL, into `cells`, and tells the frame which rows are late. True if all found one. */
+  place(frame: Frame, picks: Picks, keys: Int32Array, cells: Int32Array): boolean;
   /** The cell that holds a row which was placed before, or NO_CELL if it has expired. */
   find(key: number, time: number, window: Window | undefined): number;
   /** Empties the cell in which `find` found that row, to be refolded. */
