@@ -10,7 +10,10 @@ export interface ClientOptions extends Pick<DynamoDBClientConfig, 'credentials' 
   timeoutMs?: number;
 }
 
-export type ClientConfig = Omit<ClientOptions, 'timeoutMs'> & { requestHandler: NodeHttpHandler };
+export type ClientConfig = Omit<ClientOptions, 'timeoutMs'> & {
+  requestHandler: NodeHttpHandler;
+  cacheMiddleware: boolean;
+};
 
 /** The SDK sets no timeout itself. HTTP/1.1 is spoken to Kinesis too, since HTTP/2 times only silence. */
 export function clientConfig({ timeoutMs = 5000, ...options }: ClientOptions = {}): ClientConfig {
@@ -21,7 +24,7 @@ export function clientConfig({ timeoutMs = 5000, ...options }: ClientOptions = {
     socketTimeout: timeoutMs,
   });
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
-  return { maxAttempts: 3, ...Object.fromEntries(given), requestHandler };
+  return { maxAttempts: 3, cacheMiddleware: true, ...Object.fromEntries(given), requestHandler };
 }
 
 export function dynamoClient(options?: ClientOptions): DynamoDBClient {

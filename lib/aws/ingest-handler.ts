@@ -32,7 +32,7 @@ export function createIngestHandler(options: IngestHandlerOptions): IngestHandle
       const [shard] = eventID.split(':');
       const records = Records.map(({ kinesis }) => ({
         sequence: kinesis.sequenceNumber,
-        arrival: Math.round(kinesis.approximateArrivalTimestamp * SECOND),
+        arrival: kinesis.approximateArrivalTimestamp * SECOND,
         data: kinesis.data,
       }));
       for (const source of sourcesOn(eventSourceARN, resources.streams)) {

@@ -5,7 +5,8 @@ import { Combiner } from '../engine/combiner.ts';
 import { nodeNamed, outputsOf, type Plan, type SourcePlan } from '../flow/plan.ts';
 import { register } from './guard.ts';
 import { Journal } from './journal.ts';
-import { expired, type Logged, type Shelf } from './log.ts';
+import { expired, type Shelf } from './log.ts';
+import { type LastEntry, LogTail } from './log-tail.ts';
 import type { IngestPorts, Runtime } from './ports.ts';
 import type { IngestReport } from './reports.ts';
 import { DEFAULT_SETTINGS, type ProtocolSettings } from './settings.ts';
@@ -39,6 +40,7 @@ export class Ingest {
   private readonly shelf: Shelf;
   /** A reader is taken out while in use, so that one left midway by an error is never used again. */
   private readonly readers = new Map<string, Reader>();
+  private readonly tails = new Map<string, LogTail>();
 
   constructor(
     private readonly plan: Plan,
@@ -50,10 +52,10 @@ export class Ingest {
 
   async run(batch: ShardBatch, runtime: Runtime): Promise<IngestReport> {
     const { records } = batch;
-    const log = shardLog(this.shelf, batch);
+    const log = this.logOf(batch);
     const report: IngestReport = { events: 0, rejected: 0, skippedRecords: records.length, nudged: false };
     for (let tries = 0, next = 0; next < records.length; tries++) {
-      const last = await log.newest();
+      const last = await log.newest(runtime.now());
       const previous = last?.header ?? BEFORE_FIRST_ENTRY;
       next = firstUnread(records, previous.sequence);
       if (next === records.length) break;
@@ -84,10 +86,16 @@ export class Ingest {
     return report;
   }
 
+  private logOf(name: ShardName): LogTail {
+    const tail = this.tails.get(laneOf(name)) ?? new LogTail(shardLog(this.shelf, name), this.settings.heartbeatMs);
+    this.tails.set(laneOf(name), tail);
+    return tail;
+  }
+
   /** Undefined while the shard is parked. */
   private async floorOf(
     name: ShardName,
-    last: Logged<Entry> | undefined,
+    last: LastEntry | undefined,
     now: number,
   ): Promise<number | undefined | 'ended'> {
     const { floor, parkedAt } = last?.header ?? BEFORE_FIRST_ENTRY;

@@ -6,6 +6,8 @@ import { dist, filesBelow, root } from './files.mjs';
 
 const COMMON = { absWorkingDir: root, bundle: true, write: false, platform: 'node', target: 'node20.19' };
 
+const RELATIVE_SOURCE = /((?:from |import\()"\.[^"]*)\.ts"/g;
+
 const NOT_BUNDLED = [
   '@aws-sdk/*',
   '@smithy/*',
@@ -19,23 +21,16 @@ const NOT_BUNDLED = [
   'big.js',
 ];
 
-const keepImports = {
-  name: 'keep-imports',
-  setup(bundler) {
-    bundler.onResolve({ filter: /./ }, ({ kind, path }) =>
-      kind === 'entry-point' ? undefined : { path: path.replace(/^(\..*)\.ts$/, '$1.js'), external: true },
-    );
-  },
-};
-
 /** The library, file by file. */
 export async function compileModules() {
   const page = join(root, 'lib', 'console', 'page') + sep;
   const entryPoints = ['lib', 'functions', 'infra']
     .flatMap(filesBelow)
     .filter((path) => path.endsWith('.ts') && !path.endsWith('.d.ts') && !path.startsWith(page));
-  const options = { entryPoints, format: 'esm', outbase: root, outdir: dist, plugins: [keepImports] };
-  return (await build({ ...COMMON, ...options })).outputFiles;
+  // Bundling would turn `const` into `var`, and the functions' bundles could then not inline the scanners' constants.
+  const options = { entryPoints, format: 'esm', outbase: root, outdir: dist, bundle: false };
+  const { outputFiles } = await build({ ...COMMON, ...options });
+  return outputFiles.map(({ path, text }) => ({ path, contents: text.replace(RELATIVE_SOURCE, '$1.js"') }));
 }
 
 /** The command line, split so that a command loads only what it uses. The bin comes last, after its chunks. */

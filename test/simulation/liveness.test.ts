@@ -113,3 +113,21 @@ test('a batch of very many whole events is cut into several entries', async () =
   await flow.wait(1);
   expect(flow.rows().map(({ n }) => n)).toEqual([270_000]);
 });
+
+test('a function that has a shard to itself stops reading the log, and notices when another has written', async () => {
+  const flow = new Deployment(counting());
+  const read = vi.spyOn(flow.ports.state, 'newest');
+  const sendAndIngest = async (times) => {
+    for (const time of times) {
+      flow.at(time).send(0, time);
+      await flow.ingest();
+    }
+  };
+  await sendAndIngest([1, 2, 3, 4, 5, 6, 7, 8]);
+  expect(read.mock.calls.filter(([partition]) => partition.includes('#log#'))).toHaveLength(5);
+  await flow.fire();
+  await flow.wait(1);
+  await sendAndIngest([9, 70]);
+  await flow.fire();
+  expect(flow.counts()).toEqual(['0-10: 9 watermark']);
+});
