@@ -2,6 +2,7 @@ import { programOf } from '../../dist/lib/flow/program.js';
 import { MemoryPorts } from '../../dist/lib/local/memory/ports.js';
 import { Fire } from '../../dist/lib/protocol/fire.js';
 import { Ingest } from '../../dist/lib/protocol/ingest.js';
+import { DEFAULT_SETTINGS } from '../../dist/lib/protocol/settings.js';
 import { START } from '../workloads/events.mjs';
 import { totals, tumbling } from '../workloads/pieces.mjs';
 import { elapsedMs } from './measure.mjs';
@@ -40,7 +41,8 @@ export class MemoryFlow {
     this.ports.state = state ?? this.ports.state;
     this.ports.results = { write: async (rows) => this.#take(rows) };
     this.ingest = new Ingest(program.plan, this.ports);
-    this.fire = new Fire(program, this.ports);
+    // These runs look for the limits themselves.
+    this.fire = new Fire(program, this.ports, { ...DEFAULT_SETTINGS, liveKeys: Infinity });
   }
 
   /** Until fire has heard from a shard, it sends events whole. This gets past that. */

@@ -1,5 +1,5 @@
 /** How long Lambda gathers a shard's records before it calls ingest. Longer is cheaper, and rows come later. */
-export const DEFAULT_BATCHING_WINDOW_SECONDS = 3;
+export const DEFAULT_BATCHING_WINDOW_SECONDS = 2;
 
 export const BATCH_SIZE = 10_000;
 
