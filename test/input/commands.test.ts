@@ -130,6 +130,19 @@ describe('init', () => {
       { time: { field: 'column1' }, fields: { column1: 'time', column2: 'string', column3: 'number' } },
       { groupBy: ['column2'] },
     ],
+    [
+      'labels made of digits',
+      'VendorID,Zip,HTTPStatus,user_id2,ts,paid\n1,10115,200,5,2026-01-05 10:00,3\n2,10115,404,6,2026-01-05 10:01,4\n1,10117,200,7,2026-01-05 10:02,5',
+      { fields: { VendorID: 'string', Zip: 'string', HTTPStatus: 'string', user_id2: 'string', paid: 'number' } },
+      { groupBy: ['VendorID'], aggregates: { total: { sum: 'paid' } } },
+    ],
+    [
+      'a date before the time',
+      jsonLines(...[1, 2, 3].map((minute) => ({ birthDate: '1980-01-01', createdAt: `2026-01-05T10:0${minute}Z` }))),
+      { time: { field: 'createdAt' } },
+      {},
+    ],
+    ['dates alone', 'date,n\n2026-01-05,1\n2026-01-05,1\n2026-01-06,1', {}, { window: { size: '1d' } }],
     ['no time', jsonLines({ n: 1 }, { n: 2 }, { n: 3 }), { time: 'ingestion' }, {}],
     [
       'names that mean something to YAML or to the draft',
@@ -149,6 +162,11 @@ describe('init', () => {
     await initCommand(file('in.csv', 'day,n\n01/02/2024,1'), undefined);
     expect(printed.stdout).toContain('also fits "M/d/yyyy"');
     expect(printed.stderr).toContain('`format`');
+  });
+
+  test('says what it could not read', async () => {
+    await initCommand(file('in.csv', Buffer.from('ts,city\n1000,Bonn\n2000,K\xf6ln\n', 'latin1')), undefined);
+    expect(printed.stderr).toMatch(/line 3.*`encoding`/);
   });
 
   test('never overwrites, and needs an event', async () => {

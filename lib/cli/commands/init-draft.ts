@@ -9,7 +9,8 @@ import { TIME_NAME, type TimeGuess } from './init-time.ts';
 const ROUND_DURATIONS = [SECOND, 5 * SECOND, 10 * SECOND, MINUTE, 5 * MINUTE, 15 * MINUTE, HOUR, 6 * HOUR, DAY];
 const WINDOWS_WANTED = 20;
 const MOST_GROUPS = 100;
-const ID_NAME = /(?:^|[^a-z])(?:id|ID|key|code|zip|seq)$|[a-z]Id$/;
+/** A name that ends in one of these words holds a label, even if it is all digits. */
+const LABEL_WORD = /^(?:id|key|code|zip|zipcode|postcode|seq|phone|port|status|version|owner|account|sku)$/i;
 const WINDOW_FIELD = /^window(?:Start|End|Time)$/;
 
 /** The events' own text is quoted unless YAML could only read it as itself. */
@@ -24,7 +25,8 @@ function roundUp(ms: number): string {
 
 function isQuantity(field: string, values: Value[]): boolean {
   const isNumber = (value: Value): boolean => asNumeric(value) !== undefined && !/^0\d/.test(`${value}`);
-  return values.length > 0 && !ID_NAME.test(field) && values.every(isNumber);
+  const lastWord = field.match(/[A-Z]?[a-z]+|[A-Z]+(?![a-z])/g)?.at(-1) ?? '';
+  return values.length > 0 && !LABEL_WORD.test(lastWord) && values.every(isNumber);
 }
 
 function timeLines(time: TimeGuess | undefined): string[] {
@@ -74,7 +76,8 @@ function summaryLines({ values, events }: Sample, time: TimeGuess | undefined): 
     .map(([field, cells]) => ({ field, groups: new Set(cells).size }))
     .find(({ groups }) => groups > 1 && groups < events && groups <= MOST_GROUPS)?.field;
   const times = time?.times ?? [];
-  const size = time ? roundUp((Math.max(...times) - Math.min(...times)) / WINDOWS_WANTED) : '1m';
+  const span = Math.max(...times) - Math.min(...times);
+  const size = time ? roundUp(time.isDayOnly ? DAY : span / WINDOWS_WANTED) : '1m';
   const unclashed = (name: string): string => (name === group ? `${name}InWindow` : name);
   return [
     'type: aggregate',

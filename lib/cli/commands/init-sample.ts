@@ -6,7 +6,7 @@ import type { SourcePlan } from '../../flow/plan.ts';
 import { type Chunks, peek } from '../../local/file-chunks.ts';
 import { findCsvStart } from '../../local/file-csv.ts';
 import { CsvExpectation } from '../../local/file-csv-header.ts';
-import { EventReader } from '../../local/file-events.ts';
+import { type EventLine, EventReader } from '../../local/file-events.ts';
 import { openEvents } from '../../local/file-input.ts';
 import { fieldsOf } from '../../local/file-names.ts';
 import { textOf } from '../../local/file-text.ts';
@@ -32,6 +32,8 @@ export interface Sample {
   format: SourcePlan['format'];
   csv: CsvDialect | undefined;
   events: number;
+  /** The first line that was left out. */
+  unreadable: EventLine | undefined;
   /** Each field's values other than null, in the order of the events. */
   values: Map<string, Value[]>;
 }
@@ -52,13 +54,18 @@ export async function readSample(stream: Chunks, name: string): Promise<Sample> 
   const start = await peek(text, HEAD_BYTES, (head, isAll) => (isAll ? guessSource(head, name) : undefined));
   const source = start.answer;
   const { csv, inputs } = await openEvents(start.from(0), source, name);
-  const reader = new EventReader(UNKNOWN_SOURCE, csv);
+  let reader: EventReader | undefined;
   const values = new Map<string, Value[]>(csv?.columns.filter(Boolean).map((column) => [column, []]));
+  let unreadable: EventLine | undefined;
   let events = 0;
   for await (const { bytes, parts } of inputs) {
+    reader ??= new EventReader(UNKNOWN_SOURCE, csv, parts[0].line);
     for (const event of reader.read({ bytes, ...parts[0] }).slice(0, MOST_EVENTS - events)) {
       const row = event.row();
-      if (!row) continue;
+      if (!row) {
+        unreadable ??= event;
+        continue;
+      }
       events++;
       for (const [path, value] of fieldsOf(row)) {
         if (value === null || isRow(value) || Array.isArray(value)) continue;
@@ -68,5 +75,5 @@ export async function readSample(stream: Chunks, name: string): Promise<Sample> 
     if (events >= MOST_EVENTS) break;
   }
   if (events === 0) throw new InputError(`${name} has no readable event. Give a sample of JSON or CSV, in UTF-8.`);
-  return { format: source.format, csv, events, values };
+  return { format: source.format, csv, events, unreadable, values };
 }

@@ -1,5 +1,6 @@
 import { BadValueError } from '../../core/errors.ts';
 import { asNumeric, toDouble } from '../../core/numbers.ts';
+import { DAY } from '../../core/time.ts';
 import type { Value } from '../../core/values.ts';
 import { likelyUnit, TimeParser } from '../../decode/time-parser.ts';
 import { possibleFormats } from '../../decode/time-spellings.ts';
@@ -18,6 +19,8 @@ export interface TimeGuess {
   /** The sample fits this format as well as the chosen one. */
   otherFormat: string | undefined;
   times: number[];
+  /** The field holds dates with no time of day. */
+  isDayOnly: boolean;
 }
 
 function timesOf(values: Value[], spelling: TimeSpelling): number[] {
@@ -61,7 +64,11 @@ export function guessTime({ values, events }: Sample): TimeGuess | undefined {
     if (fits.length === 0) return [];
     const [best, other] = fits;
     const otherFormat = other?.times.length === best.times.length ? other.spelling.format : undefined;
-    return { guess: { field, ...best, otherFormat }, score: likelihood(field, all, best.times) };
+    const isDayOnly = asNumeric(all[0]) === undefined && best.times.every((time) => time % DAY === 0);
+    const score = likelihood(field, all, best.times);
+    return { guess: { field, ...best, otherFormat, isDayOnly }, score };
   });
-  return candidates.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score)[0]?.guess;
+  return candidates
+    .filter(({ score }) => score > 0)
+    .sort((a, b) => b.score - a.score || Number(a.guess.isDayOnly) - Number(b.guess.isDayOnly))[0]?.guess;
 }
