@@ -1,5 +1,6 @@
 import type { Client } from '../client/client.ts';
 import { connect } from '../client/connect.ts';
+import { ConnectError } from '../client/errors.ts';
 import { UsageError } from './usage-error.ts';
 
 export interface TargetOptions {
@@ -28,6 +29,11 @@ export async function withClient(options: TargetOptions, use: (client: Client) =
   try {
     await use(client);
     return 0;
+  } catch (cause) {
+    const isDevGone = options.stack === undefined && (cause as NodeJS.ErrnoException).code === 'ECONNREFUSED';
+    throw isDevGone
+      ? new ConnectError('The tidemark dev has stopped. Start it, and run this again.', { cause })
+      : cause;
   } finally {
     client.close();
   }

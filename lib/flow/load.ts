@@ -20,6 +20,8 @@ export interface LoadedFlow extends Program {
 
 const UTF16_MARKS: Record<string, string> = { fffe: 'utf-16le', feff: 'utf-16be' };
 
+const EVENTS_FILE = /\.(?:jsonl|ndjson|[ct]sv|gz)$/i;
+
 export function isFlowModule(path: string): boolean {
   return /\.[cm]?[jt]s$/i.test(path);
 }
@@ -46,6 +48,13 @@ function sizeOfFile(path: string): number {
 
 /** UTF-8, or what a byte-order mark says. Throws a FlowError. */
 export function readFlowText(path: string): string {
+  if (EVENTS_FILE.test(path)) {
+    throw fileError(
+      path,
+      'is a file of events, not a flow',
+      'Name the flow first. `tidemark init` drafts one from events.',
+    );
+  }
   if (sizeOfFile(path) > FLOW_LIMITS.fileBytes) {
     throw fileError(path, `is over ${FLOW_LIMITS.fileBytes} bytes, the limit for a flow`, 'Is it a file of events?');
   }

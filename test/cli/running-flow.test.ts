@@ -126,6 +126,18 @@ describe('with a dev of its own', () => {
     await eventually(async () => expect(await rowsOf('query')).toMatchObject([{ a: { name: 'a' }, b: { name: 'b' } }]));
   });
 
+  test('query --follow says so when its dev stops', async () => {
+    const dev = await work.dev(work.write('flow.json', totalsFlow()));
+    await work.run(['send'], jsonLines([{ ts: 1000, k: 'a', v: 1 }]));
+    const follow = work.start(['query', '--follow']);
+    await eventually(() => expect(follow.output.stdout).toContain('"total":1'));
+    await dev.kill();
+    expect(await follow.ended).toMatchObject({
+      code: 1,
+      stderr: expect.stringMatching(/^The tidemark dev has stopped/),
+    });
+  });
+
   test('a stopped flow is reported once by dev, and by status with its cause', async () => {
     work.write('code.mjs', 'export default { onEvent() { throw new Error("no such tariff"); } };');
     const { events } = totalsFlow().nodes;

@@ -33,6 +33,8 @@ test('check accepts a valid flow', async () => {
 test.each([
   ['check bad.json', /totals.*window\.size/s],
   ['check missing.yaml', /missing\.yaml/],
+  ['run events.jsonl flow.json', /events\.jsonl: is a file of events.*Name the flow first/s],
+  ['init flow.yaml events.jsonl', /tidemark init EVENTS flow\.yaml/],
   ['check', /missing required argument/],
   ['qeury', /Did you mean query/],
   ['dev flow.json --shards 0', /from 1 to 200/],

@@ -168,6 +168,8 @@ describe('check', () => {
   test.each([
     ['a = 1', 'Write == to compare'],
     ['a > 1 and b > 2', 'Write && for and'],
+    ['a = 1 AND b > 2', 'Write == to compare'],
+    ['a > 1 AND b = 2', 'Write && for and'],
     ['a is not null', 'x != null'],
     ['a in (1, 2)', 'square brackets'],
     ['a <> 1', 'Write !='],

@@ -50,6 +50,10 @@ const HABITS: [RegExp, string][] = [
   [/(^|[^=!<>])=(?!=)/, 'Write == to compare.'],
   [/\blike\b/i, 'Write like(field, "a%").'],
   [/(^|[^\w.])\d+(ms|s|m|h|d|w)\b/, 'Write a length of time as duration("5m").'],
+];
+
+/** Likely causes when there is no such habit. */
+const SLIPS: [RegExp, string][] = [
   [
     /[([][^)\]]*$/,
     "Close the bracket. Inside { }, YAML ends an expression at a comma unless it is in 'single quotes'.",
@@ -175,7 +179,10 @@ export function parseExpression(source: string): Expression {
     if (error instanceof RangeError) throw new ExpressionError(TOO_DEEP, SPLIT_IT);
     if (error instanceof ExpressionError && error.fix) throw error;
     const unquoted = source.slice(0, SEARCHED_FOR_HABITS).replace(/"[^"]*"|'[^']*'|`[^`]*`/g, '""');
-    const fix = HABITS.find(([habit]) => habit.test(unquoted))?.[1] ?? 'Check its brackets, quotes and operators.';
+    // The parser stops at the first fault, so the advice is for the habit that comes first.
+    const habits = HABITS.toSorted(([a], [b]) => unquoted.search(a) - unquoted.search(b));
+    const fix =
+      [...habits, ...SLIPS].find(([habit]) => habit.test(unquoted))?.[1] ?? 'Check its brackets, quotes and operators.';
     if (error instanceof ExpressionError) throw new ExpressionError(error.message, fix);
     const { description, index } = error as { description: string; index: number };
     throw new ExpressionError(`cannot be read at character ${index + 1}: ${description.slice(0, 80).trim()}`, fix);
