@@ -42,6 +42,24 @@ export async function sendAll<T>(items: T[], send: (items: T[]) => Promise<Lefto
       throw new TidemarkError(`${left.items.length} of ${items.length} items were not accepted: ${left.reason}`);
     }
     pending = left.items;
-    await sleep(Math.random() * FIRST_PAUSE_MS * 2 ** fruitless);
+    await backOff(fruitless);
   }
+}
+
+const THROTTLED = ['ThrottlingException', 'ProvisionedThroughputExceededException', 'RequestLimitExceeded'];
+
+/** A large step outruns one partition's 1,000 writes a second for longer than the SDK's own retries last. */
+export async function whenNotThrottled<T>(call: () => Promise<T>): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await call();
+    } catch (error) {
+      if (tries === MAX_FRUITLESS_TRIES || !THROTTLED.includes((error as Error).name)) throw error;
+      await backOff(tries);
+    }
+  }
+}
+
+function backOff(failures: number): Promise<void> {
+  return sleep(Math.random() * FIRST_PAUSE_MS * 2 ** failures);
 }

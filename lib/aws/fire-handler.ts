@@ -17,6 +17,8 @@ import { DynamoStateStore } from './state-store.ts';
 import { KinesisStreams } from './streams.ts';
 import { Telemetry } from './telemetry.ts';
 
+const LIVE_KEYS_PER_MB = 1250;
+
 export interface FireHandlerOptions extends HandlerOptions {
   program: Program;
   kinesis?: KinesisClient;
@@ -34,7 +36,13 @@ export type FireHandler = MiddyfiedHandler<unknown, FireReport>;
 export function createFireHandler(options: FireHandlerOptions): FireHandler {
   const telemetry = new Telemetry(options.program.plan, options);
   const monitor = new FireMonitor(telemetry);
-  const fire = new Fire(options.program, portsOf(options, monitor), { ...DEFAULT_SETTINGS, ...options.settings });
+  const memoryMb = Number(process.env.AWS_LAMBDA_FUNCTION_MEMORY_SIZE);
+  const liveKeys = memoryMb ? memoryMb * LIVE_KEYS_PER_MB : DEFAULT_SETTINGS.liveKeys;
+  const fire = new Fire(options.program, portsOf(options, monitor), {
+    ...DEFAULT_SETTINGS,
+    liveKeys,
+    ...options.settings,
+  });
 
   return middy<unknown, FireReport>()
     .use(observed(telemetry, { Running: 0 }))

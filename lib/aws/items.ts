@@ -7,7 +7,7 @@ import {
   type WriteRequest,
 } from '@aws-sdk/client-dynamodb';
 import { compareText } from '../core/order.ts';
-import { type BatchLimits, sendAll } from './batches.ts';
+import { type BatchLimits, sendAll, whenNotThrottled } from './batches.ts';
 import { type ItemKey, type KeyShape, timeKey } from './tables.ts';
 
 export type Item = Record<string, AttributeValue>;
@@ -27,7 +27,9 @@ export function keyOf(item: Item): ItemKey {
 export function putBatch(client: DynamoDBClient, table: string, items: Item[]): Promise<void> {
   const requests = items.map((Item): WriteRequest => ({ PutRequest: { Item } }));
   return sendAll(requests, async (pending) => {
-    const reply = await client.send(new BatchWriteItemCommand({ RequestItems: { [table]: pending } }));
+    const reply = await whenNotThrottled(() =>
+      client.send(new BatchWriteItemCommand({ RequestItems: { [table]: pending } })),
+    );
     return { items: reply.UnprocessedItems?.[table] ?? [], reason: `table ${table} is throttled` };
   });
 }

@@ -4,7 +4,7 @@ import { BadValueError } from '../core/errors.ts';
 import { DAY } from '../core/time.ts';
 import type { ResultRow, Results } from '../protocol/ports.ts';
 import { itemBytes, MAX_ITEM_BYTES, toAttribute } from './attributes.ts';
-import { CONCURRENCY, inBatches } from './batches.ts';
+import { CONCURRENCY, inBatches, whenNotThrottled } from './batches.ts';
 import { conditionHeld, isAwsError } from './clients.ts';
 import { type Item, keyItem, keyOf, putBatch, WRITE_BATCH } from './items.ts';
 import { expiry, type ItemKey, resultKeys } from './tables.ts';
@@ -104,7 +104,7 @@ export class DynamoResults implements Results {
       }),
     });
     try {
-      if (await conditionHeld(this.client.send(put))) noteWritten([write], outcome);
+      if (await conditionHeld(whenNotThrottled(() => this.client.send(put)))) noteWritten([write], outcome);
     } catch (error) {
       if (!row.row || !isAwsError(error, 'ValidationException')) throw error;
       refuse(row, error, outcome);

@@ -7,6 +7,7 @@ import {
 } from '@aws-sdk/client-kinesis';
 import { MINUTE } from '../core/time.ts';
 import type { Probe } from '../protocol/ports.ts';
+import { isAwsError } from './clients.ts';
 
 /** A probe that has not reached the shard's tip by then answers `unknown`, and the next one goes on from there. */
 const MAX_PAGES = 20;
@@ -43,7 +44,7 @@ export class ShardProber {
   async probe(sequence: string | undefined, readUpTo: number): Promise<Probe> {
     const { bookmark } = this;
     if (bookmark && (bookmark.sequence !== sequence || Date.now() >= bookmark.expiresAt)) this.bookmark = undefined;
-    let iterator = this.bookmark?.iterator ?? (await this.iteratorAt(positionAfter(sequence)));
+    let iterator = this.bookmark?.iterator ?? (await this.iteratorAfter(sequence));
     const skipTo = Math.min(readUpTo, Date.now()) - ARRIVAL_MARGIN_MS;
     for (let pages = 0, atTip = 0; pages < MAX_PAGES; pages++) {
       if (pages >= PAGES_AT_TIP) await this.pause(PAGE_PAUSE_MS);
@@ -61,6 +62,16 @@ export class ShardProber {
       if (atTip === PAGES_AT_TIP) return 'empty';
     }
     return 'unknown';
+  }
+
+  private async iteratorAfter(sequence: string | undefined): Promise<string> {
+    try {
+      return await this.iteratorAt(positionAfter(sequence));
+    } catch (error) {
+      // The record may have left the stream, and then all that the shard holds comes after it.
+      if (sequence === undefined || !isAwsError(error, 'InvalidArgumentException')) throw error;
+      return this.iteratorAt(positionAfter(undefined));
+    }
   }
 
   private async iteratorAt(position: Position): Promise<string> {

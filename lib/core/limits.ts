@@ -12,6 +12,6 @@ export const LIMITS = {
   /** Digits, or the size of the exponent, of an exact number. */
   numberDigits: 400,
   windowsPerEvent: 100_000,
-  /** Pairs of key and slice (or sessions, ids, held events) that one node of a deployed flow keeps. */
+  /** Pairs of key and slice (or sessions, ids, held events) that one node keeps in `dev`. In Lambda, memory sets it. */
   liveKeys: 5_000_000,
 } as const;

@@ -5,11 +5,16 @@ import { Decimal, putField, type Row, type Value } from './values.ts';
 /** What MessagePack gives back unchanged. */
 export type Stored = null | boolean | number | string | Uint8Array | readonly Stored[];
 
+const KEPT_BUFFER_BYTES = 1 << 20;
 const packer = new Packr({ useRecords: false, variableMapSize: true });
 const unpacker = new Unpackr({ useRecords: false });
 
 export function encode(data: Stored | object): Uint8Array {
-  return packer.pack(data);
+  const bytes = packer.pack(data);
+  // The packer would otherwise keep a buffer several times the size of the largest snapshot.
+  // biome-ignore lint/correctness/useHookAtTopLevel: this is no React hook
+  if (bytes.length > KEPT_BUFFER_BYTES) packer.useBuffer(Buffer.allocUnsafeSlow(8192));
+  return bytes;
 }
 
 /** The caller knows the shape from the format version. */

@@ -190,3 +190,20 @@ describe('what fire reports', () => {
     ]);
   });
 });
+
+test("the limit of live keys follows the function's memory", async () => {
+  vi.stubEnv('AWS_LAMBDA_FUNCTION_MEMORY_SIZE', '0.0004');
+  onTestFinished(() => vi.unstubAllEnvs());
+  const orders = { type: 'source', time: { field: 'ts', outOfOrderness: '1s' } };
+  const window = { type: 'tumbling', size: '1h' };
+  const counts = { type: 'aggregate', from: 'orders', window, aggregates: { n: { count: '*' } } };
+  const { fire } = await running(
+    { plan: compileFlow({ name: 'a', nodes: { orders, counts } }), processes: {} },
+    { ts: 1 },
+  );
+  await fire();
+  await expect(fire()).rejects.toMatchObject({
+    code: 'limit-exceeded',
+    message: expect.stringContaining('room for 0.5'),
+  });
+});

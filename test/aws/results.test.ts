@@ -204,7 +204,17 @@ describe('on what dynalite lacks', () => {
     expect(notified).toEqual(['[0]', '[2]']);
   });
 
-  test('a throttled row is an error, not a refusal', async () => {
+  test.each([true, false])(
+    'a write that is throttled for a while goes through (replaceable: %s)',
+    async (replaceable) => {
+      const { mock, results } = mocked();
+      mock.rejectsOnce(awsError('ThrottlingException')).rejectsOnce(awsError('ThrottlingException')).resolves({});
+      expect(await results.write(manyRows(1, { replaceable }))).toEqual([]);
+      expect(mock.calls()).toHaveLength(3);
+    },
+  );
+
+  test('a row that stays throttled is an error, not a refusal', async () => {
     const { mock, results } = mocked();
     mock.rejects(awsError('ThrottlingException'));
     await expect(results.write(manyRows(1, { replaceable: true }))).rejects.toThrow('ThrottlingException');

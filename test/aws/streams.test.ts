@@ -148,3 +148,11 @@ test('shards are listed page by page, with the stream named only once', async ()
   ]);
   expect(inputs(ListShardsCommand)).toEqual([{ StreamName: 'stream' }, { NextToken: 'x' }, { NextToken: 'y' }]);
 });
+
+test('a probe from a record that has left the stream starts at the oldest one', async () => {
+  const { mock, probe } = mocked(() => ({ Records: [{ SequenceNumber: '9' }] }));
+  mock
+    .on(GetShardIteratorCommand, { ShardIteratorType: 'AFTER_SEQUENCE_NUMBER' })
+    .rejects(awsError('InvalidArgumentException'));
+  expect(await probe('5')).toBe('waiting');
+});
