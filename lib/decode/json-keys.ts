@@ -4,6 +4,7 @@ import { skipSpace, skipString } from './json-tokens.ts';
 import { unescaped } from './text-cache.ts';
 
 const SLOTS = 8192;
+const START_BITS = 8;
 const MOST_KEYS = 2048;
 const LONGEST_KEY = 256;
 const UNMATCHABLE = 1 << 28;
@@ -48,6 +49,8 @@ export class Key {
   next: Key = this;
   /** Stands before the first key of this key's object. */
   opening: Key | undefined = undefined;
+  /** The next of at most four keys that start alike. */
+  alike: Key | undefined = undefined;
   readonly column: Column | undefined;
   readonly columnsBelow: Column[] | undefined;
 
@@ -89,8 +92,16 @@ export class KeyBook {
   /** Where the value of the key last found starts. */
   valueAt = 0;
   private readonly slots: (Key | undefined)[] = new Array(SLOTS).fill(undefined);
+  private readonly byStart: (Key | undefined)[] = new Array(1 << START_BITS).fill(undefined);
   private readonly unspelled = new Map<number, Key>();
   private learned = 0;
+
+  /** A second guess, for events whose keys come in changing order: the keys that start like this one. */
+  guess(scope: Field, view: DataView, at: number, end: number): Key | undefined {
+    let key = this.byStart[startSlot(view, at)];
+    while (key !== undefined && !(key.scope === scope && key.isAt(view, at, end))) key = key.alike;
+    return key;
+  }
 
   /** The key after the `,` or `{` at `mark`, spelled from `at`. Undefined if no valid key is there. */
   find(scope: Field, bytes: Buffer, view: DataView, at: number, mark: number): Key | undefined {
@@ -118,6 +129,8 @@ export class KeyBook {
     key.spell(view, at, length);
     this.slots[slot] = key;
     this.learned++;
+    const start = startSlot(view, at);
+    if (!this.byStart[start]?.alike?.alike?.alike) [key.alike, this.byStart[start]] = [this.byStart[start], key];
     return key;
   }
 
@@ -127,6 +140,10 @@ export class KeyBook {
     this.unspelled.set(id, key);
     return key;
   }
+}
+
+function startSlot(view: DataView, at: number): number {
+  return Math.imul(view.getInt32(at + 1, true), 0x9e3779b1) >>> (32 - START_BITS);
 }
 
 function fieldNamed(scope: Field, bytes: Buffer, start: number, end: number): Field {

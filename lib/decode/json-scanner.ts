@@ -189,9 +189,10 @@ export class JsonScanner implements Scanner {
           at = (separator + 1) | 0;
           break;
         }
-        const found = this.book.find(key.scope, this.bytes, view, at, separator);
+        const alike = this.book.guess(key.scope, view, at, end);
+        const found = alike ?? this.book.find(key.scope, this.bytes, view, at, separator);
         if (found === undefined) return this.invalid('key', separator + 1);
-        at = this.book.valueAt | 0;
+        at = (alike === undefined ? this.book.valueAt : at + alike.length) | 0;
         key.next = found;
         key = found;
         break;
