@@ -1,7 +1,7 @@
 import { asNumeric } from '../../core/numbers.ts';
 import { getField, isRow, type Value } from '../../core/values.ts';
 import { Column } from '../../decode/column.ts';
-import { NULL, NUMBER } from '../../decode/kinds.ts';
+import { NULL, NUMBER, TEXT } from '../../decode/kinds.ts';
 import { type Conversion, readNumber } from '../../decode/typed-column.ts';
 import type { View } from './frame.ts';
 
@@ -43,8 +43,10 @@ export function converted(
     column.over(input.bytes, input.view);
     column.kinds.set(kinds);
     column.numbers.set(input.numbers);
-    column.starts.set(input.starts);
-    column.ends.set(input.ends);
+    if (keeps === TEXT) {
+      column.starts.set(input.starts);
+      column.ends.set(input.ends);
+    }
     for (let i = 0; i < count; i++) {
       const kind = kinds[i];
       if (kind === keeps || kind <= NULL || (mask[i] & live[i]) === 0) continue;

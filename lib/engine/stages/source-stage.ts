@@ -1,11 +1,11 @@
 import type { Order } from '../../core/order.ts';
 import { replaceField } from '../../core/values.ts';
-import { BATCH_SIZE, type Column } from '../../decode/column.ts';
+import { BATCH_SIZE, Column } from '../../decode/column.ts';
 import { CsvScanner, recordLayout } from '../../decode/csv-scanner.ts';
 import { Decoder } from '../../decode/decoder.ts';
 import type { Input } from '../../decode/input.ts';
 import { JsonScanner } from '../../decode/json-scanner.ts';
-import { MISSING, NULL } from '../../decode/kinds.ts';
+import { MISSING, NULL, NUMBER } from '../../decode/kinds.ts';
 import type { CsvLayout, Scanner } from '../../decode/scanner.ts';
 import { TimeParser } from '../../decode/time-parser.ts';
 import { conversionTo, readTime } from '../../decode/typed-column.ts';
@@ -53,10 +53,14 @@ export class SourceStage extends Stage {
     else this.steps.push(() => this.times.set(this.decoder.arrivals));
     if (time.mode === 'producer') this.readTimes(parser, time.watermark, this.stated, false);
     for (const [field, type] of fields) {
+      // A CSV cell is text already.
+      if (type === 'string' && source.format === 'csv') continue;
       const { convert, keeps } = conversionTo(type, parser);
       const isEventTime = type === 'time' && 'field' in time && field === time.field;
-      const read = isEventTime ? (_: Column, i: number): number => this.times[i] : convert;
-      this.declared.set(field, converted(this.view, `field "${field}"`, this.scanner.column(field), read, keeps));
+      const column = isEventTime
+        ? this.timeColumn()
+        : converted(this.view, `field "${field}"`, this.scanner.column(field), convert, keeps);
+      this.declared.set(field, column);
     }
   }
 
@@ -146,6 +150,13 @@ export class SourceStage extends Stage {
     let held = this.open(this.decoder.textOf(i));
     for (const [field, column] of this.declared) held = replaceField(rowOf(held), field, column.get(i));
     return held;
+  }
+
+  private timeColumn(): Column {
+    const column = new Column();
+    column.kinds.fill(NUMBER);
+    this.steps.push(() => column.numbers.set(this.times));
+    return column;
   }
 
   private readTimes(parser: TimeParser, field: string, into: Float64Array, required: boolean): void {
