@@ -40,13 +40,18 @@ export function isAwsError(error: unknown, name: string): error is Error {
   return error instanceof Error && error.name === name;
 }
 
-/** False if the write's condition did not hold. */
-export async function conditionHeld(write: Promise<unknown>): Promise<boolean> {
+/** False if the call failed with the error of this name. Any other failure is thrown. */
+export async function succeeded(call: Promise<unknown>, refusal: string): Promise<boolean> {
   try {
-    await write;
+    await call;
     return true;
   } catch (error) {
-    if (isAwsError(error, 'ConditionalCheckFailedException')) return false;
+    if (isAwsError(error, refusal)) return false;
     throw error;
   }
+}
+
+/** False if the write's condition did not hold. */
+export function conditionHeld(write: Promise<unknown>): Promise<boolean> {
+  return succeeded(write, 'ConditionalCheckFailedException');
 }

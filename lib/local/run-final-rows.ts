@@ -1,9 +1,5 @@
-import { compareOrder } from '../core/order.ts';
+import { byTimeAndArrival } from '../engine/held-rows.ts';
 import { type Item, itemId, type Rows } from '../engine/items.ts';
-
-export function inTimeOrder(a: Item, b: Item): number {
-  return a.time - b.time || compareOrder(a.order, b.order);
-}
 
 /** Holds an output's rows for as long as a straggler could still revise or withdraw them. */
 export class RevisableRows {
@@ -27,6 +23,6 @@ export class RevisableRows {
       this.held.delete(id);
       final.push(item);
     }
-    return final.sort(inTimeOrder);
+    return final.sort(byTimeAndArrival);
   }
 }

@@ -1,6 +1,6 @@
+import { byTimeAndArrival } from '../engine/held-rows.ts';
 import { type Emission, type Item, itemId, type KeptEvent } from '../engine/items.ts';
 import type { FiredBy } from '../protocol/ports.ts';
-import { inTimeOrder } from './run-final-rows.ts';
 
 interface Written {
   item: Item;
@@ -56,6 +56,6 @@ export class TestResults {
   read(output: string, withProvisional: boolean): Written[] {
     const open = withProvisional ? (this.provisional.get(output) ?? []) : [];
     const rows = new Map([...(this.closed.get(output) ?? []), ...open]);
-    return [...rows.values()].sort((a, b) => inTimeOrder(a.item, b.item));
+    return [...rows.values()].sort((a, b) => byTimeAndArrival(a.item, b.item));
   }
 }

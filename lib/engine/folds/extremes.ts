@@ -1,7 +1,8 @@
-import { compareOrder, compareValues, type Order } from '../../core/order.ts';
+import { compareValues, type Order } from '../../core/order.ts';
 import { loadValue, type Stored, storeValue } from '../../core/stored.ts';
 import type { Value } from '../../core/values.ts';
 import { NULL, NUMBER } from '../../decode/kinds.ts';
+import { byTimeAndArrival } from '../held-rows.ts';
 import { orderingColumn } from '../stages/columns.ts';
 import type { View } from '../stages/frame.ts';
 import { withRoom } from '../tables/arrays.ts';
@@ -139,7 +140,7 @@ export class Edge implements Measure {
 
   private offer(cell: number, sighting: Sighting): void {
     const best = this.sightings[cell];
-    if (!best || (sighting.time - best.time || compareOrder(sighting.order, best.order)) * this.direction > 0) {
+    if (!best || byTimeAndArrival(sighting, best) * this.direction > 0) {
       this.sightings[cell] = sighting;
     }
   }

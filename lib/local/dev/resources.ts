@@ -7,7 +7,7 @@ import {
   IncreaseStreamRetentionPeriodCommand,
   type KinesisClient,
 } from '@aws-sdk/client-kinesis';
-import { isAwsError } from '../../aws/clients.ts';
+import { succeeded } from '../../aws/clients.ts';
 import type { Deployment } from '../../aws/deployment.ts';
 import { KEPT_TABLE, RESULTS_TABLE, STATE_TABLE, type TableShape, tableDefinition } from '../../aws/tables.ts';
 import { type Plan, sourcesOf } from '../../flow/plan.ts';
@@ -32,14 +32,8 @@ export function devDeployment(plan: Plan): Deployment {
 }
 
 /** False if it was there already. */
-async function created(creation: Promise<unknown>): Promise<boolean> {
-  try {
-    await creation;
-    return true;
-  } catch (error) {
-    if (isAwsError(error, 'ResourceInUseException')) return false;
-    throw error;
-  }
+function created(creation: Promise<unknown>): Promise<boolean> {
+  return succeeded(creation, 'ResourceInUseException');
 }
 
 async function ensureTable(dynamodb: DynamoDBClient, shape: TableShape, TableName: string): Promise<void> {
