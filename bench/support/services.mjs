@@ -1,6 +1,6 @@
-import { CreateTableCommand, waitUntilTableExists } from '@aws-sdk/client-dynamodb';
 import { dynamoClient, kinesisClient } from '../../dist/lib/aws/clients.js';
 import { RESULTS_TABLE, STATE_TABLE, tableDefinition } from '../../dist/lib/aws/tables.js';
+import { ensureTable } from '../../dist/lib/local/dev/resources.js';
 import { startServices } from '../../dist/lib/local/dev/services.js';
 
 export const RESOURCES = {
@@ -24,11 +24,7 @@ export async function bareServices() {
   const services = await startServices();
   const clients = clientsOf(services);
   for (const [TableName, shape] of Object.entries({ state: STATE_TABLE, results: RESULTS_TABLE })) {
-    await clients.dynamodb.send(new CreateTableCommand(tableDefinition(shape, TableName)));
-    await waitUntilTableExists(
-      { client: clients.dynamodb, minDelay: 0.1, maxDelay: 1, maxWaitTime: 60 },
-      { TableName },
-    );
+    await ensureTable(clients.dynamodb, tableDefinition(shape, TableName));
   }
   return { ...clients, endpoints: services, stop: services.stop };
 }

@@ -1,7 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
-import { CreateTableCommand } from '@aws-sdk/client-dynamodb';
 import { PutRecordCommand } from '@aws-sdk/client-kinesis';
 import { EventBus } from 'aws-cdk-lib/aws-events';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -10,6 +9,7 @@ import { TidemarkFlow } from '../../infra/index.ts';
 import { readKept } from '../../lib/aws/kept-events.ts';
 import { readResults } from '../../lib/aws/result-reader.ts';
 import { loadFlowSync } from '../../lib/flow/load.ts';
+import { ensureTable } from '../../lib/local/dev/resources.ts';
 import { collect, embeddedServices, kinesisEvent } from './embedded.ts';
 import { listening, startFunction } from './sandbox.ts';
 import { deployed, EVERY_NODE, newStack, scratch } from './synthesis.ts';
@@ -25,7 +25,7 @@ describe('what would be deployed', () => {
     new TidemarkFlow(stack, 'Flow', { flow: EVERY_NODE, shards: 2, notify: new EventBus(stack, 'Bus') });
     template = deployed(stack);
     for (const { id, ...table } of template.all('DynamoDB::Table')) {
-      await embedded.dynamodb.send(new CreateTableCommand({ ...table, TableName: id }));
+      await ensureTable(embedded.dynamodb, { ...table, TableName: id });
     }
     for (const { id, ShardCount } of template.all('Kinesis::Stream')) await embedded.stream(ShardCount, id);
   });

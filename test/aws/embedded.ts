@@ -1,8 +1,9 @@
-import { CreateTableCommand, ScanCommand } from '@aws-sdk/client-dynamodb';
+import { ScanCommand } from '@aws-sdk/client-dynamodb';
 import { CreateStreamCommand, DescribeStreamSummaryCommand } from '@aws-sdk/client-kinesis';
 import { afterAll, beforeAll, vi } from 'vitest';
 import { dynamoClient, kinesisClient } from '../../lib/aws/clients.ts';
 import { tableDefinition } from '../../lib/aws/tables.ts';
+import { ensureTable } from '../../lib/local/dev/resources.ts';
 import { startServices } from '../../lib/local/dev/services.ts';
 
 export const LOCAL = {
@@ -23,7 +24,7 @@ export function embeddedServices() {
     kinesis: undefined,
     async table(shape) {
       const name = `table-${++made}`;
-      await embedded.dynamodb.send(new CreateTableCommand(tableDefinition(shape, name)));
+      await ensureTable(embedded.dynamodb, tableDefinition(shape, name));
       return name;
     },
     async stream(ShardCount = 1, StreamName = `stream-${++made}`) {

@@ -1,4 +1,3 @@
-import { CreateTableCommand, waitUntilTableExists } from '@aws-sdk/client-dynamodb';
 import {
   CreateStreamCommand,
   DescribeStreamSummaryCommand,
@@ -17,6 +16,7 @@ import { DynamoStateStore } from '../../lib/aws/state-store.ts';
 import { KinesisStreams } from '../../lib/aws/streams.ts';
 import { KEPT_TABLE, RESULTS_TABLE, STATE_TABLE, tableDefinition } from '../../lib/aws/tables.ts';
 import { DAY } from '../../lib/core/time.ts';
+import { ensureTable } from '../../lib/local/dev/resources.ts';
 import { startServices } from '../../lib/local/dev/services.ts';
 import { MemoryPorts } from '../../lib/local/memory/ports.ts';
 import { MemoryResults } from '../../lib/local/memory/results.ts';
@@ -78,8 +78,7 @@ export async function embeddedBackend(): Promise<Backend> {
     const [stateTable, resultsTable, keptTable] = await Promise.all(
       [STATE_TABLE, RESULTS_TABLE, KEPT_TABLE].map(async (shape, i) => {
         const TableName = `table${subjects}-${i}`;
-        await dynamodb.send(new CreateTableCommand(tableDefinition(shape, TableName)));
-        await waitUntilTableExists({ client: dynamodb, maxWaitTime: 60, minDelay: 0.01, maxDelay: 0.1 }, { TableName });
+        await ensureTable(dynamodb, tableDefinition(shape, TableName));
         return TableName;
       }),
     );

@@ -1,6 +1,11 @@
 import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { CreateTableCommand, DescribeTableCommand, type DynamoDBClient } from '@aws-sdk/client-dynamodb';
+import {
+  CreateTableCommand,
+  type CreateTableCommandInput,
+  DescribeTableCommand,
+  type DynamoDBClient,
+} from '@aws-sdk/client-dynamodb';
 import {
   CreateStreamCommand,
   DescribeStreamSummaryCommand,
@@ -9,7 +14,7 @@ import {
 } from '@aws-sdk/client-kinesis';
 import { succeeded } from '../../aws/clients.ts';
 import type { Deployment } from '../../aws/deployment.ts';
-import { KEPT_TABLE, RESULTS_TABLE, STATE_TABLE, type TableShape, tableDefinition } from '../../aws/tables.ts';
+import { KEPT_TABLE, RESULTS_TABLE, STATE_TABLE, tableDefinition } from '../../aws/tables.ts';
 import { type Plan, sourcesOf } from '../../flow/plan.ts';
 
 /** The most that kinesalite's API allows. */
@@ -36,16 +41,18 @@ function created(creation: Promise<unknown>): Promise<boolean> {
   return succeeded(creation, 'ResourceInUseException');
 }
 
-async function ensureTable(dynamodb: DynamoDBClient, shape: TableShape, TableName: string): Promise<void> {
-  await created(dynamodb.send(new CreateTableCommand(tableDefinition(shape, TableName))));
+/** Resolves once the table takes writes, which is some time after it is created. */
+export async function ensureTable(dynamodb: DynamoDBClient, definition: CreateTableCommandInput): Promise<void> {
+  const { TableName } = definition;
+  await created(dynamodb.send(new CreateTableCommand(definition)));
   while ((await dynamodb.send(new DescribeTableCommand({ TableName }))).Table?.TableStatus !== 'ACTIVE') await sleep(5);
 }
 
 export async function ensureTables(dynamodb: DynamoDBClient, deployment: Deployment): Promise<void> {
   await Promise.all([
-    ensureTable(dynamodb, STATE_TABLE, deployment.stateTable),
-    ensureTable(dynamodb, RESULTS_TABLE, deployment.resultsTable),
-    ensureTable(dynamodb, KEPT_TABLE, deployment.keptTable),
+    ensureTable(dynamodb, tableDefinition(STATE_TABLE, deployment.stateTable)),
+    ensureTable(dynamodb, tableDefinition(RESULTS_TABLE, deployment.resultsTable)),
+    ensureTable(dynamodb, tableDefinition(KEPT_TABLE, deployment.keptTable)),
   ]);
 }
 
