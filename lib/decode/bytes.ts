@@ -32,3 +32,21 @@ export function startsWith(bytes: Uint8Array, prefix: readonly number[]): boolea
 export function viewOf(bytes: Uint8Array): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }
+
+/**
+ * Copies a line of valid UTF-8 faster than a call into Node does. No eight bytes of it spell a NaN, which is the only
+ * double that may change on the way.
+ */
+export function copyText(from: DataView, start: number, end: number, into: DataView, place: number): void {
+  const shift = (place - start) | 0;
+  const last = (end - 16) | 0;
+  if (last < start) {
+    for (let at = start; at < end; at++) into.setUint8(at + shift, from.getUint8(at));
+    return;
+  }
+  for (let at = start | 0; ; at = Math.min((at + 16) | 0, last)) {
+    into.setFloat64((at + shift) | 0, from.getFloat64(at, true), true);
+    into.setFloat64((at + shift + 8) | 0, from.getFloat64((at + 8) | 0, true), true);
+    if (at === last) return;
+  }
+}

@@ -1,5 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { LIMITS } from '../core/limits.ts';
+import { viewOf } from './bytes.ts';
 import { BATCH_SIZE } from './column.ts';
 import type { Input, Part } from './input.ts';
 import { Lines, type Scanner } from './scanner.ts';
@@ -8,6 +9,7 @@ import { Lines, type Scanner } from './scanner.ts';
 export class Decoder {
   readonly lines = new Lines();
   private input: Input = { bytes: Buffer.alloc(0), parts: [] };
+  view = viewOf(this.input.bytes);
   private part = 0;
   private position = 0;
   private readonly partIndexes = new Int32Array(BATCH_SIZE);
@@ -18,6 +20,7 @@ export class Decoder {
   /** Yields once per batch, with the scanner's columns filled. */
   *batches(input: Input): Iterable<void> {
     this.input = input;
+    this.view = viewOf(input.bytes);
     this.part = 0;
     this.position = 0;
     this.lines.nextLine = input.parts[0]?.line ?? this.lines.nextLine;

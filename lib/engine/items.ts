@@ -10,10 +10,23 @@ export function rowOf(held: Held): Row {
   return typeof held === 'string' ? (parseJson(held) as Row) : held;
 }
 
+/** A row whose JSON is still the bytes that it came as. */
+export class JsonBytes {
+  constructor(
+    readonly page: { readonly bytes: Buffer; readonly view: DataView },
+    readonly start: number,
+    readonly end: number,
+  ) {}
+
+  toString(): string {
+    return this.page.bytes.toString('utf8', this.start, this.end);
+  }
+}
+
 /** A row on its way between nodes. `time` and `order` identify it, whatever was renamed or removed. */
 export class Item {
   constructor(
-    public held: Held,
+    private content: Held | JsonBytes,
     /** The event's time, or the window's end minus 1 ms. */
     readonly time: number,
     readonly order: Order,
@@ -22,14 +35,25 @@ export class Item {
     readonly group: string | undefined,
   ) {}
 
+  get held(): Held {
+    if (this.content instanceof JsonBytes) this.content = this.content.toString();
+    return this.content;
+  }
+
   get row(): Row {
-    this.held = rowOf(this.held);
-    return this.held;
+    this.content = rowOf(this.held);
+    return this.content;
   }
 
   /** The row as one line of JSON. */
   get json(): string {
-    return typeof this.held === 'string' ? this.held : toJson(this.held);
+    const { held } = this;
+    return typeof held === 'string' ? held : toJson(held);
+  }
+
+  /** Present until the row is asked for in any other form. */
+  get bytes(): JsonBytes | undefined {
+    return this.content instanceof JsonBytes ? this.content : undefined;
   }
 }
 

@@ -1,17 +1,20 @@
 import { toJson } from '../../core/json.ts';
 import type { Row, Value } from '../../core/values.ts';
+import type { JsonBytes } from '../../engine/items.ts';
 
 /** A row that may already know its JSON, and parse its fields only when asked. */
 export interface Entry {
   readonly row: Row;
   readonly json?: string;
+  readonly bytes?: JsonBytes;
 }
 
 /** Turns one block of rows after another into whole lines of text. */
 export interface Layout {
   /** How many rows it wants to see at once. */
   readonly blockRows: number;
-  render(entries: Entry[]): string;
+  /** Bytes last until the next call. */
+  render(entries: Entry[]): string | Uint8Array;
 }
 
 /** Text as it is, and any other value as JSON. */

@@ -31,9 +31,12 @@ export class RowWriter {
   }
 
   /** Takes the engine's items as they are. */
-  async writeEntries(entries: Iterable<Entry>): Promise<void> {
-    for (const entry of entries) {
-      if (this.block.push(entry) >= this.layout.blockRows) await this.flush();
+  async writeEntries(entries: Entry[]): Promise<void> {
+    for (let from = 0; from < entries.length; ) {
+      const to = from + this.layout.blockRows - this.block.length;
+      this.block = this.block.concat(entries.slice(from, to));
+      if (to <= entries.length) await this.flush();
+      from = to;
     }
   }
 

@@ -53,13 +53,13 @@ export class Ordered implements Operator {
     const released = this.waiting.release(this.watermark);
     let items: Item[] = [];
     for (const some of this.process ? this.process.run(released, this.watermark) : released) {
-      for (const item of some) items.push(item);
+      if (some.length > items.length) items = items.concat(some);
+      else items.push(...some);
       if (items.length < BATCH_SIZE) continue;
       yield { change: 'add', items };
       items = [];
     }
     if (items.length) yield { change: 'add', items };
-    if (this.waiting.isMostlyEmpty) this.refill(this.waiting.save());
   }
 
   nextDue(watermark: number): number {
@@ -73,13 +73,9 @@ export class Ordered implements Operator {
   restore(stored: Stored, watermark: number): void {
     const [waiting, process] = stored as Stored[];
     this.watermark = watermark;
-    this.refill(waiting);
-    this.process?.restore(process);
-  }
-
-  private refill(saved: Stored): void {
     this.waiting = new WaitingRoom();
-    this.waiting.load(saved);
+    this.waiting.load(waiting);
+    this.process?.restore(process);
   }
 
   /** A provisional run fires no timer beyond the newest input: nothing says yet that its time has come. */

@@ -1,89 +1,124 @@
 import FlatQueue from 'flatqueue';
 import type { Stored } from '../../core/stored.ts';
-import type { Window } from '../../core/time.ts';
-import { BATCH_SIZE } from '../../decode/column.ts';
-import { loadHeldRow, storeHeldRow } from '../held-rows.ts';
+import { byTimeAndArrival, loadHeldRow, storeHeldRow } from '../held-rows.ts';
 import { Item } from '../items.ts';
 import type { Picks, View } from '../stages/frame.ts';
-import { RowStore } from '../tables/row-store.ts';
+import { EventPile } from '../tables/event-pile.ts';
 
 /** Rows are kept in buckets this long, and only a bucket that is due is sorted. */
 const BUCKET_MS = 64;
-const added = new Int32Array(BATCH_SIZE);
+/** A bucket with fewer rows is cheaper without a pile. */
+const PILE_FROM = 8;
+
+class Bucket {
+  items: Item[] = [];
+  /** Events that came after the items. */
+  pile: EventPile | undefined = undefined;
+
+  constructor(readonly start: number) {}
+}
 
 /** Holds rows until the watermark passes them, and gives them back in order of time and arrival. */
 export class WaitingRoom {
   size = 0;
-  private readonly store = new RowStore();
-  private readonly buckets = new Map<number, number[]>();
-  private readonly due = new FlatQueue<number>();
-  /** For rows that a node made. */
-  private readonly origins = new Map<number, { window: Window | undefined; group: string }>();
+  /** By their distance from the first, since small integers are the cheapest keys. */
+  private readonly buckets = new Map<number, Bucket>();
+  private origin: number | undefined = undefined;
+  private readonly due = new FlatQueue<Bucket>();
+  private readonly lanes: string[] = [];
+  private readonly laneNumbers = new Map<string, number>();
 
-  /** Most of what it stores has been released, and a copy would free that. */
-  get isMostlyEmpty(): boolean {
-    return this.store.size > this.size * 4 + 4096;
-  }
-
-  add(view: View, picks: Picks): void {
-    const { frame } = view;
-    this.store.add(view, picks, added);
-    for (let n = 0; n < picks.size; n++) this.seat(added[n], frame.window(picks.rows[n]), frame.group(picks.rows[n]));
+  add(view: View, { rows, size }: Picks): void {
+    const { frame, verbatim } = view;
+    for (let n = 0; n < size; n++) {
+      const i = rows[n];
+      const time = frame.times[i];
+      const bucket = this.seat(time);
+      if (verbatim && bucket.items.length >= PILE_FROM) {
+        bucket.pile ??= new EventPile(verbatim);
+        bucket.pile.add(i, time, this.laneNumber(verbatim.decoder.partOf(i).lane));
+      } else {
+        bucket.items.push(new Item(view.hold(i), time, frame.order(i), frame.window(i), frame.group(i)));
+      }
+    }
   }
 
   *release(watermark: number): Iterable<Item[]> {
-    const { store } = this;
-    for (let index = this.due.peek(); index !== undefined && index * BUCKET_MS < watermark; index = this.due.peek()) {
-      const bucket = store.sort(this.byTime(this.buckets.get(index) as number[], index * BUCKET_MS));
-      const passed = bucket.splice(0, bucket.findLastIndex((row) => store.timeOf(row) < watermark) + 1);
+    for (let bucket = this.due.peek(); bucket && bucket.start < watermark; bucket = this.due.peek()) {
+      const passed = inOrder(this.itemsOf(bucket), bucket.start);
+      bucket.items = passed.splice(passed.findLastIndex(({ time }) => time < watermark) + 1);
+      bucket.pile = undefined;
       this.size -= passed.length;
-      yield passed.map((row) => this.item(row));
-      if (bucket.length) return;
-      this.buckets.delete(index);
+      yield passed;
+      if (bucket.items.length) return;
+      this.buckets.delete(this.keyOf(bucket.start));
       this.due.pop();
     }
   }
 
   save(): Stored {
-    return [...this.buckets.values()].flat().map((row) => {
-      const item = this.item(row);
-      return [storeHeldRow(item), item.window?.start ?? null, item.group ?? null];
-    });
+    return [...this.buckets.values()].flatMap((bucket) =>
+      this.itemsOf(bucket).map((item) => [storeHeldRow(item), item.window?.start ?? null, item.group ?? null]),
+    );
   }
 
   load(stored: Stored): void {
     for (const [saved, start, group] of stored as [Stored, number | null, string | null][]) {
-      const row = loadHeldRow(saved);
-      this.seat(this.store.put(row), start === null ? undefined : { start, end: row.time + 1 }, group ?? undefined);
+      const { held, time, order } = loadHeldRow(saved);
+      const window = start === null ? undefined : { start, end: time + 1 };
+      this.seat(time).items.push(new Item(held, time, order, window, group ?? undefined));
     }
   }
 
-  /** A stable counting sort, in place. Rows are mostly added as they arrive, which leaves little for a comparison sort. */
-  private byTime(bucket: number[], start: number): number[] {
-    if (bucket.length < BUCKET_MS) return bucket;
-    const [rows, offsets] = [bucket.slice(), bucket.map((row) => (this.store.timeOf(row) - start) | 0)];
-    const places = new Int32Array(BUCKET_MS + 1);
-    for (const offset of offsets) places[offset + 1]++;
-    for (let offset = 1; offset < BUCKET_MS; offset++) places[offset] += places[offset - 1];
-    for (let at = 0; at < rows.length; at++) bucket[places[offsets[at]]++] = rows[at];
+  private keyOf(time: number): number {
+    const index = Math.floor(time / BUCKET_MS);
+    this.origin ??= index;
+    return index - this.origin;
+  }
+
+  private seat(time: number): Bucket {
+    const key = this.keyOf(time);
+    let bucket = this.buckets.get(key);
+    if (!bucket) {
+      bucket = new Bucket(Math.floor(time / BUCKET_MS) * BUCKET_MS);
+      this.buckets.set(key, bucket);
+      this.due.push(bucket, key);
+    }
+    this.size++;
     return bucket;
   }
 
-  private seat(row: number, window: Window | undefined, group: string | undefined): void {
-    if (group !== undefined) this.origins.set(row, { window, group });
-    const index = Math.floor(this.store.timeOf(row) / BUCKET_MS);
-    const bucket = this.buckets.get(index);
-    if (bucket) bucket.push(row);
-    else {
-      this.buckets.set(index, [row]);
-      this.due.push(index, index);
+  private laneNumber(lane: string): number {
+    if (lane === this.lanes[0]) return 0;
+    let number = this.laneNumbers.get(lane);
+    if (number === undefined) {
+      number = this.lanes.push(lane) - 1;
+      this.laneNumbers.set(lane, number);
     }
-    this.size++;
+    return number;
   }
 
-  private item(row: number): Item {
-    const { store } = this;
-    const origin = this.origins.size ? this.origins.get(row) : undefined;
-    return new Item(store.held(row), store.timeOf(row), store.orderOf(row), origin?.window, origin?.group);
+  private itemsOf(bucket: Bucket): Item[] {
+    const items = bucket.items.slice();
+    bucket.pile?.readInto(items, this.lanes);
+    return items;
   }
+}
+
+/** Rows are mostly added as they arrive, so a stable counting sort by time leaves little for a comparison sort. */
+function inOrder(items: Item[], start: number): Item[] {
+  const sorted = items.length < BUCKET_MS ? items : byTime(items, start);
+  for (let at = 1; at < sorted.length; at++) {
+    if (byTimeAndArrival(sorted[at - 1], sorted[at]) > 0) return sorted.sort(byTimeAndArrival);
+  }
+  return sorted;
+}
+
+function byTime(items: Item[], start: number): Item[] {
+  const places = new Int32Array(BUCKET_MS + 1);
+  const sorted = items.slice();
+  for (let at = 0; at < items.length; at++) places[(items[at].time - start + 1) | 0]++;
+  for (let offset = 1; offset < BUCKET_MS; offset++) places[offset] += places[offset - 1];
+  for (let at = 0; at < items.length; at++) sorted[places[(items[at].time - start) | 0]++] = items[at];
+  return sorted;
 }

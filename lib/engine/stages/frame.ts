@@ -67,6 +67,8 @@ export interface View {
 
 export interface Verbatim {
   readonly decoder: Decoder;
+  /** The text, once trimmed, is the row as JSON. */
+  readonly isJson: boolean;
   open(text: string): Held;
 }
 

@@ -2,7 +2,7 @@ import type { Order } from '../../core/order.ts';
 import type { Window } from '../../core/time.ts';
 import { getField } from '../../core/values.ts';
 import { BATCH_SIZE, type Column } from '../../decode/column.ts';
-import type { Emission, Held, Item, KeptEvent, Rows } from '../items.ts';
+import type { Emission, Item, KeptEvent, Rows } from '../items.ts';
 import { computed } from './columns.ts';
 import { EVERY_ROW, type View } from './frame.ts';
 import { Stage } from './stage.ts';
@@ -51,8 +51,9 @@ export class RowStage extends Stage {
     return this.items[i].group;
   }
 
-  protected override item(i: number, held: Held): Item {
-    return held === this.items[i].held ? this.items[i] : super.item(i, held);
+  protected override item(i: number, view: View): Item {
+    const isUnchanged = view.hold === this.view.hold;
+    return isUnchanged ? this.items[i] : super.item(i, view);
   }
 
   protected keep(i: number, kind: KeptEvent['kind'], reason: string): KeptEvent {

@@ -45,7 +45,9 @@ export class SourceStage extends Stage {
       gates: [],
       column: (field, optional) => this.column(field, optional),
       hold: (i) => this.hold(i),
-      verbatim: fields.length ? undefined : { decoder: this.decoder, open: (text) => this.open(text) },
+      verbatim: fields.length
+        ? undefined
+        : { decoder: this.decoder, isJson: source.format !== 'csv', open: (text) => this.open(text) },
     };
 
     const parser = new TimeParser('field' in time ? time : {});

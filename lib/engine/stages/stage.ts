@@ -1,4 +1,4 @@
-import { type Change, type Emission, type Held, Item, type KeptEvent } from '../items.ts';
+import { type Change, type Emission, Item, type KeptEvent } from '../items.ts';
 import { Frame, type Inlet, Picks, type View } from './frame.ts';
 
 /** A frame and the inlets that its rows reach through stateless nodes. */
@@ -26,8 +26,8 @@ export abstract class Stage extends Frame {
 
   attachOutput(view: View, output: string): void {
     const take = ({ rows, size }: Picks): void => {
-      const items: Item[] = [];
-      for (let n = 0; n < size; n++) items.push(this.item(rows[n], view.hold(rows[n])));
+      const items = new Array<Item>(size);
+      for (let n = 0; n < size; n++) items[n] = this.item(rows[n], view);
       this.outputs.push({ output, items });
     };
     this.hasOutputs = true;
@@ -35,8 +35,8 @@ export abstract class Stage extends Frame {
     this.readers.push({ view, inlet, live: this.live });
   }
 
-  protected item(i: number, held: Held): Item {
-    return new Item(held, this.times[i], this.order(i), this.window(i), this.group(i));
+  protected item(i: number, view: View): Item {
+    return new Item(view.hold(i), this.times[i], this.order(i), this.window(i), this.group(i));
   }
 
   protected begin(count: number): void {

@@ -101,7 +101,7 @@ function renamed(input: View, node: NodePlan): View {
 function edited({ hold, verbatim }: View, edit: (row: Row) => Row): Pick<View, 'hold' | 'verbatim'> {
   return {
     hold: (i) => edit(rowOf(hold(i))),
-    verbatim: verbatim && { ...verbatim, open: (text) => edit(rowOf(verbatim.open(text))) },
+    verbatim: verbatim && { ...verbatim, isJson: false, open: (text) => edit(rowOf(verbatim.open(text))) },
   };
 }
 

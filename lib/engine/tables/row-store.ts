@@ -1,4 +1,4 @@
-import { compareText, type Order } from '../../core/order.ts';
+import { compareText } from '../../core/order.ts';
 import { BATCH_SIZE } from '../../decode/column.ts';
 import type { HeldRow } from '../held-rows.ts';
 import type { Held } from '../items.ts';
@@ -42,7 +42,6 @@ const placeOf = (row: number): number => row & (BATCH_SIZE - 1);
 
 /** Numbered rows, kept as bytes out of the garbage collector's sight where they can be. Nothing is ever removed. */
 export class RowStore {
-  size = 0;
   private readonly runs: Run[] = [];
   /** The run that takes rows which are already made. */
   private open = -1;
@@ -65,7 +64,6 @@ export class RowStore {
       run.stamp(n, frame.times[i], decoder.arrivals[i], decoder.partOf(i).lane, decoder.lines.numbers[i]);
       numbers[n] = first + n;
     }
-    this.size += size;
   }
 
   put({ held, time, order }: HeldRow): number {
@@ -74,18 +72,7 @@ export class RowStore {
     const at = run.made.push(held) - 1;
     run.stamps = withRoom(run.stamps, at * 3 + 3);
     run.stamp(at, time, ...order);
-    this.size++;
     return (this.open << PLACE_BITS) + at;
-  }
-
-  timeOf(row: number): number {
-    return this.runs[row >> PLACE_BITS].stamps[placeOf(row) * 3];
-  }
-
-  orderOf(row: number): Order {
-    const run = this.runs[row >> PLACE_BITS];
-    const at = placeOf(row);
-    return [run.stamps[at * 3 + 1], run.laneAt(at), run.stamps[at * 3 + 2]];
   }
 
   held(row: number): Held {
@@ -94,7 +81,10 @@ export class RowStore {
   }
 
   get(row: number): HeldRow {
-    return { held: this.held(row), time: this.timeOf(row), order: this.orderOf(row) };
+    const run = this.runs[row >> PLACE_BITS];
+    const at = placeOf(row);
+    const [time, major, minor] = [run.stamps[at * 3], run.stamps[at * 3 + 1], run.stamps[at * 3 + 2]];
+    return { held: this.held(row), time, order: [major, run.laneAt(at), minor] };
   }
 
   /** By time, then arrival, in place. Rows that are in order already cost one comparison each. */

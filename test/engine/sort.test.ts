@@ -1,0 +1,84 @@
+import { Writable } from 'node:stream';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { RowWriter } from '../../lib/cli/output/row-writer.ts';
+import { inputOfText } from '../../lib/decode/input.ts';
+import { Engine } from '../../lib/engine/engine.ts';
+import { programOf } from '../../lib/flow/program.ts';
+
+const sorting = (source = {}) =>
+  programOf({
+    name: 'sorting',
+    nodes: {
+      events: { type: 'source', time: { field: 't', outOfOrderness: '1s' }, ...source },
+      inOrder: { type: 'sort', from: 'events' },
+    },
+  });
+
+const itemsOf = (emissions) => [...emissions].flatMap((emission) => (emission.type === 'rows' ? emission.items : []));
+
+async function printed(items) {
+  const chunks = [];
+  const write = (chunk, _, done) => {
+    chunks.push(Buffer.from(chunk));
+    done();
+  };
+  const writer = await RowWriter.open('jsonl', new Writable({ write }));
+  await writer.writeEntries(items);
+  await writer.flush();
+  return Buffer.concat(chunks).toString();
+}
+
+const space = fc.constantFrom('', '', ' ', '\t ', '\r');
+const note = fc.oneof(
+  { weight: 40, arbitrary: fc.option(fc.string({ unit: 'binary' }), { nil: undefined }) },
+  { weight: 1, arbitrary: fc.constant('\x7f😀'.repeat(8000)) },
+);
+const event = fc.record({ t: fc.integer({ min: -40, max: 140 }), note, before: space, after: space });
+const piece = fc.record({
+  events: fc.array(event, { minLength: 1, maxLength: 400, size: 'max' }),
+  lane: fc.constantFrom('a', 'b', 'c'),
+  arrival: fc.nat(2),
+  step: fc.nat(30),
+  restarts: fc.boolean(),
+});
+
+test('crowded moments are printed as they were written, in order of time and arrival', async () => {
+  const program = sorting();
+  const agrees = async (pieces) => {
+    let engine = new Engine(program);
+    let [watermark, line, text] = [-50, 1, ''];
+    const timely = [];
+    for (const { events, lane, arrival, step, restarts } of pieces) {
+      const lines = events.map(({ t, note }) => JSON.stringify({ t, note }));
+      const padded = events.map(({ before, after }, i) => before + lines[i] + after);
+      itemsOf(engine.feed('events', inputOfText(padded.join('\n'), { arrival, lane, line })));
+      timely.push(...events.flatMap(({ t }, i) => (t < engine.watermark ? [] : { t, arrival, lane, json: lines[i] })));
+      line += events.length;
+      watermark += step;
+      text += await printed(itemsOf(engine.advance(watermark)));
+      if (!restarts) continue;
+      const saved = engine.save();
+      engine = new Engine(program);
+      engine.restore(saved);
+    }
+    text += await printed(itemsOf(engine.advance(Infinity)));
+    timely.sort((a, b) => a.t - b.t || a.arrival - b.arrival || a.lane.localeCompare(b.lane));
+    expect(text === timely.map(({ json }) => `${json}\n`).join('')).toBe(true);
+  };
+  await fc.assert(fc.asyncProperty(fc.array(piece, { maxLength: 5 }), agrees), { seed: 1, numRuns: 40 });
+});
+
+test.each([
+  ['JSON', {}, (t) => `{"t":${t},"note":"é"}`, (t) => ({ t, note: 'é' })],
+  ['a removed field', { remove: ['note'] }, (t) => `{"t":${t},"note":"é"}`, (t) => ({ t })],
+  ['CSV', { format: 'csv', fields: { t: 'time', note: 'string' } }, (t) => `${t},é `, (t) => ({ t, note: 'é ' })],
+])('a crowded moment keeps its rows with %s', async (_, source, lineAt, rowAt) => {
+  const times = Array.from({ length: 2500 }, (_, i) => (i * 37) % 50);
+  const engine = new Engine(sorting(source));
+  itemsOf(engine.feed('events', inputOfText(times.map(lineAt).join('\n'), { arrival: 0, lane: 'a' })));
+  const items = itemsOf(engine.advance(Infinity));
+  const rows = times.toSorted((a, b) => a - b).map(rowAt);
+  expect(await printed(items)).toBe(rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
+  expect(items.map(({ row }) => row)).toEqual(rows);
+});
