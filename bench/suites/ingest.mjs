@@ -1,6 +1,6 @@
 import { execFile } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -59,7 +59,7 @@ async function handlerTimes(url, events, { linesPerRecord, linesPerBatch }) {
   };
   const invoke = async (...handler) => {
     const [command, ...args] = onOneCore([process.execPath, INVOKER, folder, ...handler]);
-    return Number((await promisify(execFile)(command, args, { env })).stdout.trim().split('\n').at(-1));
+    return JSON.parse((await promisify(execFile)(command, args, { env })).stdout.trim().split('\n').at(-1));
   };
 
   // Until fire has heard from a shard, it sends events whole.
@@ -67,7 +67,7 @@ async function handlerTimes(url, events, { linesPerRecord, linesPerBatch }) {
   await invoke(url);
   await fire.run(ports.runtime());
   writePayloads(events);
-  const times = { own: await invoke(url), parseOnly: linesPerRecord === 1 ? await invoke() : undefined };
+  const times = { ...(await invoke(url)), parseOnly: linesPerRecord === 1 ? (await invoke()).own : undefined };
 
   // The last windows are written once the stream has been quiet for a while.
   for (const minutes of [0, 1, 2]) {
@@ -85,6 +85,7 @@ async function handlerTimes(url, events, { linesPerRecord, linesPerBatch }) {
 
 export async function* ingest({ events, scaled }) {
   const url = bundle('ingest');
+  appendFileSync(new URL(url), 'export { DynamoDBClient, LambdaClient };');
   const input = inputFile(BASE.tumbling, events);
   const file = bestProcess(onOneCore([...TIDEMARK, 'run', flowFile('ingest', BASE.tumbling.nodes), input]), 3);
   const expected = new ExpectedTotals(10_000);
@@ -93,10 +94,10 @@ export async function* ingest({ events, scaled }) {
 
   const packed = await handlerTimes(url, events, PACKED);
   const share = judged(file.ms / packed.own, 'of the file rate', { atLeast: 0.7 });
-  yield `packed records ${share}; ${rate(events, packed.own)} against ${rate(events, file.ms)}`;
+  yield `packed records ${share}; ${rate(events, packed.own)} against ${rate(events, file.ms)}; ${(file.ms / packed.withSdk).toFixed(2)} with the SDK's work`;
 
   const singles = scaled(2_000_000);
   const single = await handlerTimes(url, singles, SINGLE);
   const ratio = judged(single.parseOnly / single.own, 'times base64 and JSON.parse', { atLeast: 1.5 });
-  yield `one event a record ${ratio}; ${rate(singles, single.own)} against ${rate(singles, single.parseOnly)}`;
+  yield `one event a record ${ratio}; ${rate(singles, single.own)} against ${rate(singles, single.parseOnly)}; ${(single.parseOnly / single.withSdk).toFixed(2)} with the SDK's work`;
 }
