@@ -28,14 +28,11 @@ interface WantedCell {
   whole: boolean;
 }
 
-function isWholeNumber(view: DataView, start: number, end: number): boolean {
-  const length = end - start;
-  return (
-    length > 0 &&
-    length <= EXACT_DIGITS &&
-    skipDigits(view, start) === end &&
-    (length === 1 || view.getUint8(start) !== ZERO)
-  );
+/** The value of digits that JSON would write the same way, or -1. */
+function wholeNumber(view: DataView, start: number, end: number): number {
+  const length = (end - start) | 0;
+  const isPlain = length === 1 || (length > 1 && length <= EXACT_DIGITS && view.getUint8(start) !== ZERO);
+  return isPlain ? readWhole(view, start, end) : -1;
 }
 
 /** Reads CSV rows, touching only the cells in use. */
@@ -158,8 +155,9 @@ export class CsvScanner implements Scanner {
       const { cell, column, numeric, double, whole } = wanted[w];
       const start = starts[cell];
       const end = ends[cell];
-      if (whole && isWholeNumber(view, start, end)) {
-        column.setDigits(i, readWhole(view, start, end), start, end);
+      const number = whole ? wholeNumber(view, start, end) : -1;
+      if (number >= 0) {
+        column.setDigits(i, number, start, end);
         continue;
       }
       column.starts[i] = start;
@@ -186,7 +184,7 @@ export class CsvScanner implements Scanner {
     const end = column.ends[i];
     const first = view.getUint8(start) === MINUS ? start + 1 : start;
     const point = Math.min(skipDigits(view, first), end);
-    if (!isWholeNumber(view, first, point)) return false;
+    if (wholeNumber(view, first, point) < 0) return false;
     if (point < end && (this.mark !== DOT || view.getUint8(point) !== DOT || skipFraction(view, point) !== end))
       return false;
     const number = double ? readPlain(view, start, point, end) : Number.NaN;

@@ -2,21 +2,24 @@ import { MINUS } from './bytes.ts';
 
 const POWERS_OF_TEN = Float64Array.from({ length: 20 }, (_, exponent) => Number(`1e${exponent}`));
 
-/** The value of four digits, the first in the lowest byte. Zero bytes count as zeros. */
-function fourDigits(word: number): number {
-  const digits = word & 0x0f0f0f0f;
+/** The value of four digits, one to a byte and the first in the lowest. */
+function fourDigits(digits: number): number {
   const pairs = (Math.imul(digits, 10) + (digits >> 8)) & 0x00ff00ff;
   return (Math.imul(pairs, 100) + (pairs >> 16)) & 0xffff;
 }
 
-/** The value of one to fifteen digits. */
+/** The value of one to fifteen digits, or -1 if any of the bytes is no digit. */
 export function readWhole(view: DataView, start: number, end: number): number {
   const spare = (start - end) & 3;
-  let value = fourDigits(view.getInt32(start, true) << (spare << 3));
+  let digits = (view.getInt32(start, true) ^ 0x30303030) << (spare << 3);
+  let strays = (digits + 0x76767676) | digits;
+  let value = fourDigits(digits);
   for (let at = (start + 4 - spare) | 0; at < end; at = (at + 4) | 0) {
-    value = value * 10_000 + fourDigits(view.getInt32(at, true));
+    digits = view.getInt32(at, true) ^ 0x30303030;
+    strays |= (digits + 0x76767676) | digits;
+    value = value * 10_000 + fourDigits(digits);
   }
-  return value;
+  return (strays & 0x80808080) === 0 ? value : -1;
 }
 
 /**
