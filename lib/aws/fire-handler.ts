@@ -17,7 +17,7 @@ import { DynamoStateStore } from './state-store.ts';
 import { KinesisStreams } from './streams.ts';
 import { Telemetry } from './telemetry.ts';
 
-const LIVE_KEYS_PER_MB = 1250;
+const LIVE_KEYS_PER_MB = 1000;
 
 export interface FireHandlerOptions extends HandlerOptions {
   program: Program;

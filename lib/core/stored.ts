@@ -6,15 +6,22 @@ import { Decimal, putField, type Row, type Value } from './values.ts';
 export type Stored = null | boolean | number | string | Uint8Array | readonly Stored[];
 
 const KEPT_BUFFER_BYTES = 1 << 20;
+const MOST_ROOM = 1 << 30;
 const packer = new Packr({ useRecords: false, variableMapSize: true });
 const unpacker = new Unpackr({ useRecords: false });
 
-export function encode(data: Stored | object): Uint8Array {
+/** `room` is a generous guess of the size. It spares the copies of a growing buffer, and costs only what is used. */
+export function encode(data: Stored | object, room = 0): Uint8Array {
+  if (room > KEPT_BUFFER_BYTES) packInto(Math.min(Math.ceil(room), MOST_ROOM));
   const bytes = packer.pack(data);
   // The packer would otherwise keep a buffer several times the size of the largest snapshot.
-  // biome-ignore lint/correctness/useHookAtTopLevel: this is no React hook
-  if (bytes.length > KEPT_BUFFER_BYTES) packer.useBuffer(Buffer.allocUnsafeSlow(8192));
+  if (Math.max(room, bytes.length) > KEPT_BUFFER_BYTES) packInto(8192);
   return bytes;
+}
+
+function packInto(size: number): void {
+  // biome-ignore lint/correctness/useHookAtTopLevel: this is no React hook
+  packer.useBuffer(Buffer.allocUnsafeSlow(size));
 }
 
 /** The caller knows the shape from the format version. */

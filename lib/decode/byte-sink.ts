@@ -5,7 +5,7 @@ import { PADDING } from './input.ts';
 export class ByteSink {
   bytes: Buffer = Buffer.alloc(0);
   length = 0;
-  private view = viewOf(this.bytes);
+  view = viewOf(this.bytes);
 
   /** Makes room for this many more bytes, a newline and a scanner's padding. */
   reserve(more: number): void {

@@ -1,9 +1,10 @@
-import { decode, encode, type Stored } from '../core/stored.ts';
+import type { Stored } from '../core/stored.ts';
 import type { Input } from '../decode/input.ts';
 import type { CsvLayout } from '../decode/scanner.ts';
 import type { Plan, Program } from '../flow/plan.ts';
-import { Graph } from './graph.ts';
-import type { Emission } from './items.ts';
+import { Graph, type StatefulNode } from './graph.ts';
+import type { Emission, Rows } from './items.ts';
+import type { Operator } from './operators/operator.ts';
 import type { Windowed } from './operators/windowed.ts';
 import { mergeWholeEvents, readPayload } from './payload.ts';
 import type { PreviewClock } from './windows/windowing.ts';
@@ -28,6 +29,8 @@ export interface Preview {
   nextAt(): number;
 }
 
+const NO_NODE = { name: '', size: 0, weight: 1 };
+
 type Snapshot = [watermark: number, nodes: [stateKey: string, state: Stored][]];
 
 /**
@@ -45,10 +48,11 @@ export class Engine {
     this.graph = new Graph(program, options.csv);
   }
 
-  /** The node that holds the most keys, sessions or rows. */
-  get largestNode(): { name: string; size: number } {
-    const sizes = this.graph.stateful.map(({ name, operator }) => ({ name, size: operator.size }));
-    return sizes.reduce((largest, node) => (node.size > largest.size ? node : largest), { name: '', size: 0 });
+  /** The node whose keys, sessions or rows weigh the most. `weight` is that of each. */
+  get largestNode(): { name: string; size: number; weight: number } {
+    return this.graph.stateful
+      .map(({ name, operator, weight }) => ({ name, size: operator.size, weight }))
+      .reduce((largest, node) => (node.size * node.weight > largest.size * largest.weight ? node : largest), NO_NODE);
   }
 
   progress(source: string): Progress {
@@ -95,11 +99,12 @@ export class Engine {
   /** Gives the revisions so far and closes what is due. Infinity ends the input; a lower watermark changes nothing. */
   advance(watermark: number): Iterable<Emission> {
     this.watermark = Math.max(this.watermark, watermark);
-    return advanceGraph(this.graph, this.watermark);
+    const reached = this.watermark;
+    return carry(this.graph, ({ operator, holdbackMs }) => operator.advance(reached - holdbackMs));
   }
 
   /**
-   * The rows that these outputs would get if the input ended now, from a copy of the state. Follows an advance.
+   * The rows that these outputs would get if the input ended now. Follows an advance, and changes nothing.
    * `unchangedSince` is the time of an earlier preview, if no event has come since.
    */
   preview(outputs: string[], now: number, newestEventTime: number, unchangedSince = -Infinity): Preview {
@@ -111,13 +116,13 @@ export class Engine {
   }
 
   /** Follows an advance. */
-  save(): Uint8Array {
+  save(): Stored {
     const nodes = this.graph.stateful.map(({ stateKey, operator }) => [stateKey, operator.save()]);
-    return encode([this.watermark, nodes]);
+    return [this.watermark, nodes];
   }
 
-  restore(bytes: Uint8Array): void {
-    const [watermark, nodes] = decode<Snapshot>(bytes);
+  restore(stored: Stored): void {
+    const [watermark, nodes] = stored as Snapshot;
     const states = new Map(nodes);
     this.watermark = watermark;
     for (const { stateKey, operator, holdbackMs } of this.graph.stateful) {
@@ -128,16 +133,22 @@ export class Engine {
   private *provisionalRows(program: Program, clock: PreviewClock): Iterable<Emission> {
     const copy = new Graph(program);
     const originals = new Map(this.graph.stateful.map(({ name, operator }) => [name, operator]));
-    for (const { name, operator, holdbackMs } of copy.stateful) {
-      operator.restore(originals.get(name)?.save() as Stored, this.watermark - holdbackMs);
+    const original = (name: string): Operator => originals.get(name) as Operator;
+    // Only a node that provisional rows will enter needs a copy of its state.
+    for (const { name, operator, holdbackMs, readsRows } of copy.stateful) {
+      if (readsRows) operator.restore(original(name).save(), this.watermark - holdbackMs);
     }
-    for (const emission of advanceGraph(copy, Infinity, clock)) if (emission.type === 'rows') yield emission;
+    const emissions = carry(copy, ({ name, operator, readsRows }) =>
+      readsRows ? operator.advance(Infinity, clock) : original(name).peek(clock),
+    );
+    for (const emission of emissions) if (emission.type === 'rows') yield emission;
   }
 }
 
-function* advanceGraph(graph: Graph, watermark: number, clock?: PreviewClock): Iterable<Emission> {
-  for (const { operator, stage, holdbackMs } of graph.stateful) {
-    for (const rows of operator.advance(watermark - holdbackMs, clock)) if (stage) yield* stage.push(rows);
+/** Takes each stateful node's rows in turn, and carries them to the nodes after it. */
+function* carry(graph: Graph, rowsOf: (node: StatefulNode) => Iterable<Rows>): Iterable<Emission> {
+  for (const node of graph.stateful) {
+    for (const rows of rowsOf(node)) if (node.stage) yield* node.stage.push(rows);
   }
 }
 

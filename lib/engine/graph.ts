@@ -18,6 +18,10 @@ export interface StatefulNode {
   /** Carries its rows on. A `dedupe` has none, since it passes rows within their batch. */
   stage: RowStage | undefined;
   holdbackMs: number;
+  /** Some input is the rows of another stateful node. */
+  readsRows: boolean;
+  /** The memory that one of its keys takes, beside one of an `aggregate`. */
+  weight: number;
 }
 
 /** Where a node's rows can be read. */
@@ -86,7 +90,9 @@ export class Graph {
     const register = (operator: Operator, stage?: RowStage): void => {
       for (const [side, { stage: from, view }] of inputs.entries()) from.attach(view, operator.inlet(view, side));
       const holdbackMs = Math.max(...node.from.map((name) => holdbackAfter(plan, name)));
-      this.stateful.push({ name: node.name, stateKey: node.stateKey, operator, stage, holdbackMs });
+      const readsRows = inputs.some((exit) => exit.stage instanceof RowStage);
+      const weight = node.type === 'topN' || node.type === 'process' ? 2 : 1;
+      this.stateful.push({ name: node.name, stateKey: node.stateKey, operator, stage, holdbackMs, readsRows, weight });
     };
     if (node.type === 'dedupe') {
       const dedupe = new Dedupe(node);

@@ -1,4 +1,4 @@
-import { decode, encode } from '../core/stored.ts';
+import { decode, encode, type Stored } from '../core/stored.ts';
 import { Engine } from '../engine/engine.ts';
 import { type Emission, itemId, type KeptEvent } from '../engine/items.ts';
 import { outputsOf, type Program } from '../flow/plan.ts';
@@ -21,7 +21,7 @@ const COPY_SHARE = 1 / 16;
 interface Snapshot {
   index: number;
   step: Step;
-  engine: Uint8Array;
+  engine: Stored;
   publisher: SavedPublisher;
   schedule: SavedSchedule;
   kept: Record<KeptEvent['kind'], number>;
@@ -96,7 +96,8 @@ export class Machine {
     const { index, kept, rewriteAll } = this;
     const step = this.step as Step;
     const [engine, publisher, schedule] = [this.engine.save(), this.publisher.save(), this.schedule.save()];
-    return encode({ index, step, engine, publisher, schedule, kept, rewriteAll } satisfies Snapshot);
+    const room = this.snapshotBytes + this.backlog.weight * 2;
+    return encode({ index, step, engine, publisher, schedule, kept, rewriteAll } satisfies Snapshot, room);
   }
 
   noteSnapshot(bytes: number): void {

@@ -97,8 +97,9 @@ export class Planner {
   }
 
   private isCrowded(machine: Machine, now: number): boolean {
-    const { name, size } = machine.engine.largestNode;
-    const { liveKeys, crowdedKeys } = this.shelf.settings;
+    const { name, size, weight } = machine.engine.largestNode;
+    const { crowdedKeys } = this.shelf.settings;
+    const liveKeys = this.shelf.settings.liveKeys / weight;
     // Behind a shard that is stuck rather than slow, the others are read for as long as there is room.
     const isStuck = now - (machine.step?.movedAt ?? now) > STUCK_MS;
     if (size <= liveKeys) return size > Math.max(crowdedKeys, isStuck ? liveKeys / 2 : 0);

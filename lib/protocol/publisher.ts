@@ -1,3 +1,4 @@
+import type { Stored } from '../core/stored.ts';
 import type { Row } from '../core/values.ts';
 import type { Preview } from '../engine/engine.ts';
 import { holdbackAfter } from '../engine/graph.ts';
@@ -6,9 +7,9 @@ import { outputsOf, type Plan } from '../flow/plan.ts';
 import { digest } from './digest.ts';
 import type { NumberedStep, Provisional } from './journal.ts';
 import type { FiredBy, ResultRow } from './ports.ts';
-import { ProvisionalRows, type RowName, type SavedRows } from './provisional-rows.ts';
+import { ProvisionalRows, type RowName } from './provisional-rows.ts';
 
-export type SavedPublisher = [output: string, rows: SavedRows][];
+export type SavedPublisher = [output: string, rows: Stored][];
 
 interface Outlet {
   revisable: boolean;
@@ -45,7 +46,7 @@ export class Publisher {
         retracted.set(itemId(item), item);
         continue;
       }
-      this.provisional.get(output)?.take(item);
+      this.provisional.get(output)?.delete(item);
       const before = retracted.size ? retracted.get(itemId(item)) : undefined;
       if (before) retracted.delete(itemId(item));
       if (before && before.json === item.json) continue;
@@ -75,28 +76,27 @@ export class Publisher {
     { emissions, isIncrement }: Preview,
     rewriteAll: boolean,
   ): Iterable<ResultRow | undefined> {
-    const carried = (output: string): ProvisionalRows | undefined =>
-      isIncrement ? this.provisional.get(output) : undefined;
-    const current = new Map([...causes.keys()].map((output) => [output, carried(output) ?? new ProvisionalRows()]));
+    for (const output of causes.keys()) {
+      if (!this.provisional.has(output)) this.provisional.set(output, new ProvisionalRows());
+      if (!isIncrement) this.provisional.get(output)?.doubtAll();
+    }
     for (const emission of emissions) {
       if (emission.type !== 'rows') continue;
       const { output, items } = emission;
       const firedBy = causes.get(output) as Provisional;
+      const rows = this.provisional.get(output) as ProvisionalRows;
       for (const item of items) {
         // The lowest bit marks an idle row, which says more than the same row written early.
         const stamp = digest(item.json) * 2 + (firedBy === 'idle' ? 1 : 0);
-        const before = this.provisional.get(output)?.take(item);
+        const before = rows.stampOf(item);
         const unchanged = !rewriteAll && (before === stamp || (firedBy === 'early' && before === stamp + 1));
-        current.get(output)?.set(item, unchanged ? (before as number) : stamp);
+        rows.set(item, unchanged ? (before as number) : stamp);
         yield unchanged ? undefined : resultRow(at, output, item, item.row, firedBy, true);
       }
     }
     for (const [output, firedBy] of causes) {
-      const gone = isIncrement ? undefined : this.provisional.get(output)?.takeBefore(Infinity);
-      for (const name of gone ?? []) {
-        yield resultRow(at, output, name, undefined, firedBy, true);
-      }
-      this.provisional.set(output, current.get(output) as ProvisionalRows);
+      const gone = isIncrement ? undefined : this.provisional.get(output)?.takeDoubted();
+      for (const name of gone ?? []) yield resultRow(at, output, name, undefined, firedBy, true);
     }
   }
 

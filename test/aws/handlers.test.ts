@@ -192,7 +192,7 @@ describe('what fire reports', () => {
 });
 
 test("the limit of live keys follows the function's memory", async () => {
-  vi.stubEnv('AWS_LAMBDA_FUNCTION_MEMORY_SIZE', '0.0004');
+  vi.stubEnv('AWS_LAMBDA_FUNCTION_MEMORY_SIZE', '0.0005');
   onTestFinished(() => vi.unstubAllEnvs());
   const orders = { type: 'source', time: { field: 'ts', outOfOrderness: '1s' } };
   const window = { type: 'tumbling', size: '1h' };

@@ -2,6 +2,7 @@ import { Writable } from 'node:stream';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { RowWriter } from '../../lib/cli/output/row-writer.ts';
+import { decode, encode } from '../../lib/core/stored.ts';
 import { inputOfText } from '../../lib/decode/input.ts';
 import { Engine } from '../../lib/engine/engine.ts';
 import { programOf } from '../../lib/flow/program.ts';
@@ -58,7 +59,7 @@ test('crowded moments are printed as they were written, in order of time and arr
       watermark += step;
       text += await printed(itemsOf(engine.advance(watermark)));
       if (!restarts) continue;
-      const saved = engine.save();
+      const saved = decode(encode(engine.save()));
       engine = new Engine(program);
       engine.restore(saved);
     }

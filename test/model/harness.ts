@@ -1,3 +1,4 @@
+import { decode, encode, type Stored } from '../../lib/core/stored.ts';
 import type { Row } from '../../lib/core/values.ts';
 import { type Input, PADDING } from '../../lib/decode/input.ts';
 import { Engine } from '../../lib/engine/engine.ts';
@@ -57,7 +58,7 @@ export class Harness {
 
   /** Goes on with a new engine, from a snapshot. */
   restart(): void {
-    const snapshot = this.engine.save();
+    const snapshot = decode<Stored>(encode(this.engine.save()));
     this.engine = new Engine(this.program);
     this.engine.restore(snapshot);
   }

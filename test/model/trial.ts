@@ -1,4 +1,5 @@
 import { keyText } from '../../lib/core/json.ts';
+import { encode } from '../../lib/core/stored.ts';
 import { DAY, LATEST_TIME } from '../../lib/core/time.ts';
 import type { Row } from '../../lib/core/values.ts';
 import { Combiner } from '../../lib/engine/combiner.ts';
@@ -145,11 +146,15 @@ export class Trial {
     const outputs = model.outputs().filter(() => this.random.chance(0.7));
     const copy = this.harness.copy();
     this.story.push(`preview ${outputs}`);
-    const emissions = [...this.harness.engine.preview(outputs, LATEST_TIME, LATEST_TIME).emissions];
+    const { engine } = this.harness;
+    const state = () => Buffer.from(encode([engine.save(), engine.largestNode]));
+    const before = state();
+    const emissions = [...engine.preview(outputs, LATEST_TIME, LATEST_TIME).emissions];
     if (emissions.some((emission) => emission.type !== 'rows' || emission.change !== 'add')) {
       this.problems.push('a preview touched what is final');
     }
     copy.take(emissions);
+    if (!state().equals(before)) this.problems.push('a preview changed the state');
     for (const output of outputs) this.compareRows(`preview of ${output}`, copy.rows(output), model.rows(output));
   }
 

@@ -257,3 +257,12 @@ test('more live keys than the limit stop the flow, and nothing is lost', async (
   await flow.process();
   expect(flow.counts()).toEqual(Array(150).fill('0-10: 1 watermark'));
 });
+
+test('the keys of a topN count double, since each holds rows', async () => {
+  const { events, counts } = counting({ groupBy: ['k'] });
+  const best = { type: 'topN', from: 'events', window: counts.window, groupBy: ['k'], n: 1, orderBy: [{ desc: 'ts' }] };
+  const flow = new Deployment({ events, counts, best }, { settings: { liveKeys: 100 } });
+  flow.at(5).send(0, ...Array.from({ length: 60 }, (_, k) => ({ k, ts: 5 })));
+  await flow.process();
+  expect((await stopOf(flow.fire())).message).toMatch(/"best" holds 60 keys.* room for 50\./);
+});

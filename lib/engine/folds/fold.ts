@@ -21,6 +21,8 @@ export interface Accumulator {
   clear(): void;
   /** Entries that it keeps apart from cells, which only `clear` frees. */
   readonly shared?: number;
+  /** Drops the entries that `merge` has added since there were this many. */
+  truncate?(shared: number): void;
 }
 
 export interface WindowFields {

@@ -56,6 +56,10 @@ export class JoinFold implements Fold, Accumulator {
     }
   }
 
+  truncate(shared: number): void {
+    this.linkCount = shared;
+  }
+
   save(cell: number): Stored {
     return [0, 1].map((side) => this.listed(cell * 2 + side).map((row) => storeHeldRow(this.store.get(row))));
   }

@@ -6,6 +6,7 @@ import type { Rows } from '../items.ts';
 import type { Gate, Inlet, View } from '../stages/frame.ts';
 import { withRoom } from '../tables/arrays.ts';
 import { KeyTable } from '../tables/key-table.ts';
+import { PageReader, PageWriter } from '../tables/pages.ts';
 import { TimeTree } from '../tables/time-tree.ts';
 import type { Operator } from './operator.ts';
 
@@ -59,30 +60,34 @@ export class Dedupe implements Operator {
     return [];
   }
 
+  peek(): Rows[] {
+    return [];
+  }
+
   nextDue(): number {
     return Infinity;
   }
 
   save(): Stored {
-    const saved: Stored[] = [];
+    const saved = new PageWriter();
     const neededFrom = this.oldestNeeded();
     for (let pass = 0; pass < this.size; pass++) {
       if (this.passes.starts[pass] < neededFrom) continue;
-      this.ids.save(this.idOfPass[pass], saved);
-      saved.push(this.passes.starts[pass]);
+      const values = saved.next();
+      this.ids.save(this.idOfPass[pass], values);
+      values.push(this.passes.starts[pass]);
     }
-    return saved;
+    return saved.finish();
   }
 
   restore(stored: Stored, watermark: number): void {
-    const saved = stored as Stored[];
     const width = this.node.by.length;
+    const saved = new PageReader(stored, width + 1);
     this.watermark = watermark;
     this.ids = new KeyTable(width);
     this.passes = new TimeTree();
     this.size = 0;
-    for (let at = 0; at < saved.length; at += width + 1)
-      this.remember(this.ids.load(saved, at), saved[at + width] as number);
+    while (saved.next()) this.remember(this.ids.load(saved.values, saved.at), saved.values[saved.at + width] as number);
     this.sizeWhenCopied = this.size;
   }
 

@@ -8,6 +8,7 @@ import { isoTime, LATEST_TIME } from '../../core/time.ts';
 import { getField, isRow, putField, type Row, toValue, type Value } from '../../core/values.ts';
 import type { ProcessPlan } from '../../flow/plan.ts';
 import { Item, rowOf } from '../items.ts';
+import { PageReader, PageWriter } from '../tables/pages.ts';
 
 interface KeyState {
   group: string;
@@ -42,6 +43,7 @@ export class KeyedProcess {
   constructor(
     private readonly node: ProcessPlan,
     private readonly code: ProcessDefinition,
+    private readonly origin?: KeyedProcess,
   ) {
     this.groupBy = node.groupBy;
   }
@@ -63,17 +65,28 @@ export class KeyedProcess {
     this.settle();
   }
 
+  /** Runs up to `limit` as this one would. It copies only the keys that it touches. */
+  fork(limit: number): KeyedProcess {
+    const fork = new KeyedProcess(this.node, this.code, this);
+    for (const { key, timers } of this.keys.values()) {
+      for (const time of timers.values()) if (time < limit) fork.stateOf(key);
+    }
+    return fork;
+  }
+
   save(): Stored {
-    return [...this.keys.values()].map(({ key, state, timers }) => [
-      storeValue(key),
-      state === undefined ? [] : [storeValue(state as Value)],
-      [...timers].map(([name, time]) => [storeValue(name), time]),
-    ]);
+    const saved = new PageWriter();
+    for (const { key, state, timers } of this.keys.values()) {
+      const savedState = state === undefined ? [] : [storeValue(state as Value)];
+      saved.next().push([storeValue(key), savedState, [...timers].map(([name, time]) => [storeValue(name), time])]);
+    }
+    return saved.finish();
   }
 
   restore(stored: Stored): void {
     this.keys = new Map();
-    for (const [key, state, timers] of stored as [Stored, Stored[], [Stored, number][]][]) {
+    for (const saved = new PageReader<[Stored, Stored[], [Stored, number][]]>(stored); saved.next(); ) {
+      const [key, state, timers] = saved.values[saved.at];
       const owner = this.stateOf(loadValue(key) as Row);
       owner.state = state.length ? loadValue(state[0]) : undefined;
       owner.timers = new Map(timers.map(([name, time]) => [loadValue(name) as string, time]));
@@ -90,8 +103,16 @@ export class KeyedProcess {
       for (const [at, field] of this.groupBy.entries()) putField(key, field, toValue(values[at]));
       owner = { group, key: Object.freeze(key), state: undefined, timers: new Map() };
       this.keys.set(group, owner);
+      const original = this.origin?.keys.get(group);
+      if (original) this.inherit(owner, original);
     }
     return owner;
+  }
+
+  private inherit(owner: KeyState, { key, state, timers }: KeyState): void {
+    owner.key = Object.freeze(toValue(key) as Row);
+    owner.state = state === undefined ? undefined : toValue(state);
+    for (const [name, time] of timers) this.setTimer({ owner, name, time });
   }
 
   private handle({ held, time, order }: Item): void {

@@ -10,6 +10,8 @@ export interface Operator {
   inlet(view: View, side: number): Inlet;
   /** With `clock`, the rows are provisional and the operator is a copy that is then thrown away. */
   advance(watermark: number, clock?: PreviewClock): Iterable<Rows>;
+  /** After an advance: the provisional rows that it has if nothing more comes. Changes nothing. */
+  peek(clock: PreviewClock): Iterable<Rows>;
   /** The least watermark above this one that could give rows, whatever other shards hold. */
   nextDue(watermark: number): number;
   /** Only after an advance. */

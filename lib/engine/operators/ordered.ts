@@ -51,15 +51,13 @@ export class Ordered implements Operator {
   *advance(watermark: number, clock?: PreviewClock): Iterable<Rows> {
     this.watermark = clock && this.process ? this.previewLimit(clock) : watermark;
     const released = this.waiting.release(this.watermark);
-    let items: Item[] = [];
-    for (const some of this.process ? this.process.run(released, this.watermark) : released) {
-      if (some.length > items.length) items = items.concat(some);
-      else items.push(...some);
-      if (items.length < BATCH_SIZE) continue;
-      yield { change: 'add', items };
-      items = [];
-    }
-    if (items.length) yield { change: 'add', items };
+    yield* inBatches(this.process?.run(released, this.watermark) ?? released);
+  }
+
+  peek(clock: PreviewClock): Iterable<Rows> {
+    const limit = this.process ? this.previewLimit(clock) : Infinity;
+    const released = this.waiting.peek(limit);
+    return inBatches(this.process?.fork(limit).run(released, limit) ?? released);
   }
 
   nextDue(watermark: number): number {
@@ -83,4 +81,16 @@ export class Ordered implements Operator {
     if (clock.newestEventTime > clock.now) clock.nextAt = Math.min(clock.nextAt, clock.newestEventTime);
     return Math.max(Math.min(clock.newestEventTime, clock.now), this.newestWindowTime) + 1;
   }
+}
+
+function* inBatches(pieces: Iterable<Item[]>): Iterable<Rows> {
+  let items: Item[] = [];
+  for (const some of pieces) {
+    if (some.length > items.length) items = items.concat(some);
+    else items.push(...some);
+    if (items.length < BATCH_SIZE) continue;
+    yield { change: 'add', items };
+    items = [];
+  }
+  if (items.length) yield { change: 'add', items };
 }

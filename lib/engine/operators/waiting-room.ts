@@ -4,6 +4,7 @@ import { byTimeAndArrival, loadHeldRow, storeHeldRow } from '../held-rows.ts';
 import { Item } from '../items.ts';
 import type { Picks, View } from '../stages/frame.ts';
 import { EventPile } from '../tables/event-pile.ts';
+import { PageReader, PageWriter } from '../tables/pages.ts';
 
 /** Rows are kept in buckets this long, and only a bucket that is due is sorted. */
 const BUCKET_MS = 64;
@@ -56,14 +57,29 @@ export class WaitingRoom {
     }
   }
 
+  /** What `release` would give. They are copies, since reading a row can change its spelling. */
+  *peek(watermark: number): Iterable<Item[]> {
+    const due = [...this.buckets.values()].filter(({ start }) => start < watermark);
+    for (const bucket of due.sort((a, b) => a.start - b.start)) {
+      yield inOrder(this.itemsOf(bucket), bucket.start)
+        .filter(({ time }) => time < watermark)
+        .map(({ held, time, order, window, group }) => new Item(held, time, order, window, group));
+    }
+  }
+
   save(): Stored {
-    return [...this.buckets.values()].flatMap((bucket) =>
-      this.itemsOf(bucket).map((item) => [storeHeldRow(item), item.window?.start ?? null, item.group ?? null]),
-    );
+    const saved = new PageWriter();
+    for (const bucket of this.buckets.values()) {
+      for (const item of this.itemsOf(bucket)) {
+        saved.next().push([storeHeldRow(item), item.window?.start ?? null, item.group ?? null]);
+      }
+    }
+    return saved.finish();
   }
 
   load(stored: Stored): void {
-    for (const [saved, start, group] of stored as [Stored, number | null, string | null][]) {
+    for (const rows = new PageReader<[Stored, number | null, string | null]>(stored); rows.next(); ) {
+      const [saved, start, group] = rows.values[rows.at];
       const { held, time, order } = loadHeldRow(saved);
       const window = start === null ? undefined : { start, end: time + 1 };
       this.seat(time).items.push(new Item(held, time, order, window, group ?? undefined));

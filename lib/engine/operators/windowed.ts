@@ -96,21 +96,12 @@ export class Windowed implements Operator, WindowHost {
 
   *advance(watermark: number, clock?: PreviewClock): Iterable<Rows> {
     if (this.retracted.length) yield { change: 'retract', items: this.retracted.splice(0) };
-    let change: Change = 'add';
-    let items: Item[] = [];
-    for (const panes of this.windowing.advance(watermark, clock)) {
-      if (panes.revised !== (change === 'revise')) {
-        if (items.length) yield { change, items: items.splice(0) };
-        change = panes.revised ? 'revise' : 'add';
-      }
-      for (const item of this.itemsOf(panes)) {
-        if (items.push(item) < BATCH_SIZE) continue;
-        yield { change, items };
-        items = [];
-      }
-    }
-    if (items.length) yield { change, items };
+    yield* this.rowsOf(this.windowing.advance(watermark, clock));
     if (watermark < Infinity && this.isWorthCopying()) this.restore(this.save(), watermark);
+  }
+
+  peek(clock: PreviewClock): Iterable<Rows> {
+    return this.rowsOf(this.windowing.peek(clock));
   }
 
   nextDue(watermark: number): number {
@@ -161,6 +152,23 @@ export class Windowed implements Operator, WindowHost {
   private isWorthCopying(): boolean {
     const { size, dead, shared } = this.cells;
     return (dead + this.missed) * 4 > size - dead && size + shared + this.missed > this.footprintWhenCopied * 2 + 256;
+  }
+
+  private *rowsOf(closed: Iterable<Panes>): Iterable<Rows> {
+    let change: Change = 'add';
+    let items: Item[] = [];
+    for (const panes of closed) {
+      if (panes.revised !== (change === 'revise')) {
+        if (items.length) yield { change, items: items.splice(0) };
+        change = panes.revised ? 'revise' : 'add';
+      }
+      for (const item of this.itemsOf(panes)) {
+        if (items.push(item) < BATCH_SIZE) continue;
+        yield { change, items };
+        items = [];
+      }
+    }
+    if (items.length) yield { change, items };
   }
 
   private *itemsOf({ window, cells }: Panes): Iterable<Item> {

@@ -3,6 +3,7 @@ import { PADDING } from '../../decode/input.ts';
 import { withRoom } from './arrays.ts';
 import { hashBytes, lastBytes } from './hash.ts';
 
+const ABSENT = 0;
 const INLINE_BYTES = 12;
 /** For each length, three words whose bytes past that length are all ones. */
 const FILLERS = new Int32Array(
@@ -39,8 +40,24 @@ export class ByteTable {
     for (; slots[at + 3] !== 0; at = (at + 4) & (slots.length - 1)) {
       if (((slots[at] ^ a) | (slots[at + 1] ^ b) | (slots[at + 2] ^ c)) === 0) return slots[at + 3];
     }
+    if (newId === ABSENT) return ABSENT;
     this.keep(view, start, end);
     return this.fill(at, a, b, c, newId);
+  }
+
+  /** The key's id, or 0. */
+  get(view: DataView, start: number, end: number): number {
+    return this.getOrAdd(view, start, end, ABSENT);
+  }
+
+  bytesOf(entry: number): Buffer {
+    return this.arena.subarray(this.starts[entry], this.starts[entry + 1]);
+  }
+
+  /** Of two entries' bytes. */
+  compare(a: number, b: number): number {
+    const { arena, starts } = this;
+    return arena.compare(arena, starts[b], starts[b + 1], starts[a], starts[a + 1]);
   }
 
   textOf(entry: number): string {
@@ -55,6 +72,7 @@ export class ByteTable {
       if (slots[at + 1] === hash && slots[at] === LONG && this.holds(slots[at + 2], view, start, end))
         return slots[at + 3];
     }
+    if (newId === ABSENT) return ABSENT;
     this.keep(view, start, end);
     return this.fill(at, LONG, hash, this.size - 1, newId);
   }

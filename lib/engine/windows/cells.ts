@@ -61,6 +61,16 @@ export class Cells {
     this.size = size;
   }
 
+  /** Returns a function that drops the scratch cells created from now, with the entries that merging gave them. */
+  checkpoint(): () => void {
+    const { size, accumulators } = this;
+    const shared = accumulators.map((accumulator) => accumulator.shared ?? 0);
+    return () => {
+      this.truncate(size);
+      for (const [at, accumulator] of accumulators.entries()) accumulator.truncate?.(shared[at]);
+    };
+  }
+
   /** Without those whose rows have all been taken back. */
   filled(cells: readonly number[]): readonly number[] {
     const { leaves } = this;

@@ -1,5 +1,6 @@
 import type { Stored } from '../../core/stored.ts';
 import type { KeyTable } from '../tables/key-table.ts';
+import { PageReader, PageWriter } from '../tables/pages.ts';
 import type { Cells } from './cells.ts';
 import type { Windowing } from './windowing.ts';
 
@@ -10,47 +11,53 @@ interface WindowedState {
 }
 
 /**
- * `runs`: start (as a step from the run before), length and cell count of each slice or session.
+ * Three paged lists. `runs`: start (as a step from the run before), length and cell count of each slice or session.
  * `cells`: key values, then accumulator states, cell after cell. `marks`: key values, then a time.
  */
-type SavedCells = [runs: number[], cells: Stored[], marks: Stored[]];
+type SavedCells = [runs: Stored, cells: Stored, marks: Stored];
 
 export function saveCells({ cells, keys, windowing }: WindowedState): Stored {
-  const [runs, saved, marks]: SavedCells = [[], [], []];
+  const [runs, saved, marks] = [new PageWriter(), new PageWriter(), new PageWriter()];
   let [runStart, runEnd] = [0, Number.NaN];
+  let lastRuns: number[] = [];
   windowing.forEach((cell, start, end) => {
-    if (start !== runStart || end !== runEnd) runs.push(start - runStart, end - start, 0);
+    if (start !== runStart || end !== runEnd) {
+      lastRuns = runs.next() as number[];
+      lastRuns.push(start - runStart, end - start, 0);
+    }
     runStart = start;
     runEnd = end;
-    runs[runs.length - 1]++;
-    keys.save(cells.keys[cell], saved);
-    cells.save(cell, saved);
+    lastRuns[lastRuns.length - 1]++;
+    const values = saved.next();
+    keys.save(cells.keys[cell], values);
+    cells.save(cell, values);
   });
   for (const [key, time] of windowing.marks()) {
-    keys.save(key, marks);
-    marks.push(time);
+    const values = marks.next();
+    keys.save(key, values);
+    values.push(time);
   }
-  return [runs, saved, marks];
+  return [runs.finish(), saved.finish(), marks.finish()] satisfies SavedCells;
 }
 
 export function loadCells({ cells, keys, windowing }: WindowedState, stored: Stored): void {
-  const [runs, saved] = stored as SavedCells;
-  let start = 0;
-  let at = 0;
-  for (let run = 0; run < runs.length; run += 3) {
-    start += runs[run];
-    for (let count = runs[run + 2]; count > 0; count--, at += keys.width + cells.width) {
-      cells.load(windowing.adopt(keys.load(saved, at), start, start + runs[run + 1]), saved, at + keys.width);
+  const runs = new PageReader<number>((stored as SavedCells)[0], 3);
+  const saved = new PageReader((stored as SavedCells)[1], keys.width + cells.width);
+  for (let start = 0; runs.next(); ) {
+    start += runs.values[runs.at];
+    const end = start + runs.values[runs.at + 1];
+    for (let count = runs.values[runs.at + 2]; count > 0; count--) {
+      saved.next();
+      const { values, at } = saved;
+      cells.load(windowing.adopt(keys.load(values, at), start, end), values, at + keys.width);
     }
   }
 }
 
 export function restoreCells(state: WindowedState, stored: Stored, watermark: number): void {
   const { keys, windowing } = state;
-  const saved = (stored as SavedCells)[2];
+  const saved = new PageReader((stored as SavedCells)[2], keys.width + 1);
   const marks: [number, number][] = [];
-  for (let at = 0; at < saved.length; at += keys.width + 1) {
-    marks.push([keys.load(saved, at), saved[at + keys.width] as number]);
-  }
+  while (saved.next()) marks.push([keys.load(saved.values, saved.at), saved.values[saved.at + keys.width] as number]);
   windowing.restore(watermark, () => loadCells(state, stored), marks);
 }

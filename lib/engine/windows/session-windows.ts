@@ -97,12 +97,7 @@ export class SessionWindows implements Windowing {
 
   *advance(watermark: number): Iterable<Panes> {
     const { host, cells, ends } = this;
-    const due = this.takeDue(watermark).map((cell) => ({
-      cell,
-      end: ends[cell],
-      group: host.groupOf(cells.keys[cell]),
-    }));
-    for (const { cell } of due.sort((a, b) => a.end - b.end || compareText(a.group, b.group))) {
+    for (const cell of this.byEndAndKey(this.takeDue(watermark))) {
       this.close(cell);
       yield this.pane(cell);
     }
@@ -115,6 +110,12 @@ export class SessionWindows implements Windowing {
       this.drop(cell);
       cells.free(cell);
     }
+  }
+
+  *peek(): Iterable<Panes> {
+    const open: number[] = [];
+    for (let cell = 0; cell < this.states.length; cell++) if (this.states[cell] === OPEN) open.push(cell);
+    for (const cell of this.byEndAndKey(open)) yield this.pane(cell);
   }
 
   horizon(time: number): number {
@@ -195,6 +196,17 @@ export class SessionWindows implements Windowing {
       else this.closing.push(cell, this.ends[cell]);
     }
     return due;
+  }
+
+  private *byEndAndKey(sessions: number[]): Iterable<number> {
+    const { host, cells, ends } = this;
+    sessions.sort((a, b) => ends[a] - ends[b]);
+    for (let from = 0, to = 0; from < sessions.length; from = to) {
+      while (to < sessions.length && ends[sessions[to]] === ends[sessions[from]]) to++;
+      // Naming all keys at once would take more memory than their sessions do.
+      const tied = sessions.slice(from, to).map((cell) => ({ cell, group: host.groupOf(cells.keys[cell]) }));
+      for (const { cell } of tied.sort((a, b) => compareText(a.group, b.group))) yield cell;
+    }
   }
 
   private close(cell: number): void {

@@ -13,7 +13,7 @@ export interface SliceCells {
  */
 export class SliceMerger {
   private readonly blocks = new Map<number, number[]>();
-  private firstScratch: number | undefined;
+  private dropScratch: (() => void) | undefined;
   private scratchOfKey = new Int32Array(0);
 
   constructor(
@@ -24,7 +24,7 @@ export class SliceMerger {
   /** Yields once. The slices are in order. */
   *merge(window: Window, slices: SliceCells[]): Iterable<number[]> {
     const { cells, blockMs } = this;
-    this.firstScratch ??= cells.size;
+    this.dropScratch ??= cells.checkpoint();
     const parts: (readonly number[])[] = [];
     for (let at = 0; at < slices.length; ) {
       const block = Math.floor(slices[at].start / blockMs);
@@ -47,8 +47,8 @@ export class SliceMerger {
 
   /** Drops the blocks. It must come before any cell is created or changed. */
   release(): void {
-    if (this.firstScratch !== undefined) this.cells.truncate(this.firstScratch);
-    this.firstScratch = undefined;
+    this.dropScratch?.();
+    this.dropScratch = undefined;
     this.blocks.clear();
   }
 

@@ -122,7 +122,7 @@ export class SlicedWindows implements Windowing {
       }
       if (clock && this.slicing.overlaps && end > clock.now && this.closing.length) {
         clock.nextAt = Math.min(clock.nextAt, end);
-        return;
+        break;
       }
     }
 
@@ -135,6 +135,12 @@ export class SlicedWindows implements Windowing {
       this.slices.delete(nameOf(slice));
       this.recent = [];
     }
+  }
+
+  peek(clock: PreviewClock): Iterable<Panes> {
+    const fork = new SlicedWindows(this.slicing, this.cells, this.host);
+    for (const { window, slices } of this.open.values()) fork.wait(window, slices.slice());
+    return fork.advance(Infinity, clock);
   }
 
   horizon(time: number): number {

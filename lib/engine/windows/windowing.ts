@@ -40,6 +40,8 @@ export interface Windowing {
 
   /** With `clock`, overlapping windows stop after the first that ends beyond it. */
   advance(watermark: number, clock?: PreviewClock): Iterable<Panes>;
+  /** After an advance: what an advance to Infinity would give. Changes nothing. */
+  peek(clock: PreviewClock): Iterable<Panes>;
   horizon(time: number): number;
   foldableFrom(floor: number): number;
   /** The least watermark above this one at which any window, seen or not, could close. */
