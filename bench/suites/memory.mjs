@@ -49,12 +49,31 @@ export async function peak(keys, events) {
   return { ms: flow.ingestMs + fireMs, mb: process.resourceUsage().maxRSS / 1024 };
 }
 
+/** Each key's session is written while the stream is idle, and again when it closes. */
+export async function idlePeak(keys) {
+  const flow = await new MemoryFlow({ shards: 1, windowMs: 86_400_000, sessions: true, state: stateOnDisk() }).start();
+  for (let from = 0; from < keys; from += 100) {
+    flow.ports.now++;
+    await flow.send(flow.shards[0], Math.min(100, keys - from), (i) => from + i);
+    if (from % BATCH === 0) await flow.step();
+  }
+  for (const wait of [0, 60_000]) {
+    flow.ports.now += wait;
+    await flow.step();
+  }
+  if (flow.idleRows !== keys) throw new Error(`WRONG: ${flow.idleRows} idle rows for ${keys} sessions`);
+  await flow.finish();
+  return process.resourceUsage().maxRSS / 1024;
+}
+
 export function* memory({ scaled }) {
   const { memoryMb } = FUNCTION_DEFAULTS.fire;
   const keys = scaled(1_000_000);
   const heap = [`--max-old-space-size=${Math.floor(memoryMb * 0.9)}`];
   const [once, tenfold] = [2, 20].map((each) => inOwnProcess(import.meta.url, 'peak', [keys, each * keys], heap));
   yield `${count(keys)} live keys peak at ${judged(Math.max(once.mb, tenfold.mb), 'MB', { atMost: memoryMb })}`;
+  const idleMb = inOwnProcess(import.meta.url, 'idlePeak', [keys], heap);
+  yield `as many sessions, with an idle write, at ${judged(idleMb, 'MB', { atMost: memoryMb })}`;
   yield `ten times the events take ${judged(tenfold.ms / once.ms, 'times the time', { atMost: 10 })}`;
   yield `and ${judged(tenfold.mb / once.mb, 'times the memory', { atMost: NOISE })}`;
 }

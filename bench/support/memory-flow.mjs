@@ -26,15 +26,22 @@ export class MemoryFlow {
   ports = new MemoryPorts(START);
   ingestMs = 0;
   rows = 0;
+  idleRows = 0;
   #sent = new Checksum();
   #written = new Checksum();
   #sequence = 0;
   #events = 0;
 
-  constructor({ shards, windowMs, dedupe, state }) {
-    const events = { type: 'source', time: { field: 'ts', outOfOrderness: '0s' }, idle: { after: NEVER } };
+  /** With `sessions`, `windowMs` is their gap, and the stream can go idle. */
+  constructor({ shards, windowMs, sessions, dedupe, state }) {
+    const events = {
+      type: 'source',
+      time: { field: 'ts', outOfOrderness: '0s' },
+      idle: { after: sessions ? '30s' : NEVER },
+    };
+    const window = sessions ? { type: 'session', gap: `${windowMs}ms` } : tumbling(`${windowMs}ms`);
     const once = dedupe && { once: { type: 'dedupe', from: 'events', by: ['id'], within: '3s' } };
-    const nodes = { events, ...once, totals: totals(tumbling(`${windowMs}ms`), 'auction', dedupe ? 'once' : 'events') };
+    const nodes = { events, ...once, totals: totals(window, 'auction', dedupe ? 'once' : 'events') };
     const program = programOf({ name: 'bench', nodes });
     this.windowMs = windowMs;
     this.shards = this.ports.streams.create('events', { shards }).openShards();
@@ -75,7 +82,7 @@ export class MemoryFlow {
 
   /** Closes every window and checks the rows. Returns how long fire took. */
   async finish() {
-    this.ports.now += this.windowMs;
+    this.ports.now += this.windowMs + 1000;
     for (const shard of this.shards) await this.send(shard, 1, () => 0, new Checksum());
     const ms = await this.step();
     if (`${this.#sent.sums}` !== `${this.#written.sums}`) throw new Error(`WRONG: ${this.rows} rows do not add up`);
@@ -83,9 +90,12 @@ export class MemoryFlow {
   }
 
   #take(rows) {
-    for (const { window, row } of rows)
-      this.#written.add(window.start / this.windowMs, row.auction, row.bids, row.total);
-    this.rows += rows.length;
+    for (const { window, row, firedBy } of rows) {
+      if (firedBy === 'idle') this.idleRows++;
+      if (firedBy === 'idle' || !row) continue;
+      this.#written.add(Math.floor(window.start / this.windowMs), row.auction, row.bids, row.total);
+      this.rows++;
+    }
     return [];
   }
 }
