@@ -4,5 +4,5 @@ import type { Program } from '../lib/flow/plan.ts';
 
 export default function guard({ plan }: Program): GuardHandler {
   const { resources, stack } = readEnvironment(plan);
-  return createGuardHandler({ plan, stack, stateTable: resources.stateTable });
+  return createGuardHandler({ plan, stack, resources });
 }

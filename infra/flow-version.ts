@@ -13,6 +13,7 @@ import {
 } from '../lib/aws/defaults.ts';
 import type { FlowResources } from '../lib/aws/deployment.ts';
 import { environmentOf, type FunctionConfig } from '../lib/aws/environment.ts';
+import { TIME_INDEX } from '../lib/aws/tables.ts';
 import { allow, allowOnStreams, allowOnTable } from './access.ts';
 import { type BundleContents, bundledCode } from './bundle.ts';
 import type { TidemarkFlowProps } from './props.ts';
@@ -56,8 +57,10 @@ export class FlowVersion extends Construct {
 
   private makeCheck(): CustomResource {
     const guard = this.makeFunction('guard', 'Guard');
-    allowOnTable(guard, this.props.storage.stateTable, READ_STATE);
-    const id = `Check-${this.props.flow.plan.fingerprint}`;
+    const { storage, flow, resources } = this.props;
+    allowOnTable(guard, storage.stateTable, READ_STATE);
+    allowOnTable(guard, storage.resultsTable, ['Query'], TIME_INDEX.name);
+    const id = `Check-${flow.plan.fingerprint}-${resources.resultPartitions}`;
     const check = new CustomResource(this, id, { serviceToken: guard.functionArn });
     // The `serviceTimeout` setting writes a string, which CDK's own strict validation refuses.
     (check.node.defaultChild as CfnResource).addPropertyOverride('ServiceTimeout', CHECK_TIMEOUT_SECONDS);

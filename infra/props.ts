@@ -5,7 +5,7 @@ import type { IKey } from 'aws-cdk-lib/aws-kms';
 import type { RetentionDays } from 'aws-cdk-lib/aws-logs';
 import type { ITopic } from 'aws-cdk-lib/aws-sns';
 import type { Construct } from 'constructs';
-import { DeploymentError } from '../lib/aws/deployment.ts';
+import { DeploymentError, MOST_RESULT_PARTITIONS } from '../lib/aws/deployment.ts';
 import { type Plan, sourcesOf } from '../lib/flow/plan.ts';
 
 export interface AlarmSettings {
@@ -42,7 +42,7 @@ export interface TidemarkFlowProps {
   readonly logRetention?: RetentionDays;
   /**
    * Partitions of the time index for each output. One takes about 1,000 rows a second. Default 1.
-   * It is safe to raise. Lowering it hides rows from queries by time.
+   * It is safe to raise. A deployment that lowers it fails while the higher partitions hold rows.
    */
   readonly resultPartitions?: number;
   /** Of the ingest function, in MB. Default 512. */
@@ -72,7 +72,7 @@ export function checkProps(scope: Construct, plan: Plan, props: TidemarkFlowProp
   };
   const seconds = (duration?: Duration) => duration?.toSeconds({ integral: false });
   if (!Token.isUnresolved(props.shards)) whole('shards', props.shards, 1, 10_000);
-  whole('resultPartitions', props.resultPartitions, 1, 100);
+  whole('resultPartitions', props.resultPartitions, 1, MOST_RESULT_PARTITIONS);
   whole('batchingWindow', seconds(props.batchingWindow), 1, 300, ' seconds');
   for (const name of ['resultRetention', 'keptRetention'] as const) {
     if (seconds(props[name]) === 0) refuse(`${name} must be above zero. Leave it out to keep items forever.`);

@@ -1,6 +1,8 @@
 import { TidemarkError } from '../core/errors.ts';
 import { type Plan, sourcesOf } from '../flow/plan.ts';
 
+export const MOST_RESULT_PARTITIONS = 100;
+
 /** Where a flow's data is. */
 export interface FlowResources {
   /** Stream names by source. Sources can share a stream. */

@@ -6,7 +6,9 @@ import type { Plan } from '../flow/plan.ts';
 import { checkDeployable } from '../protocol/guard.ts';
 import { sendAll } from './batches.ts';
 import { dynamoClient } from './clients.ts';
+import type { FlowResources } from './deployment.ts';
 import { observed } from './invocation.ts';
+import { checkPartitions } from './partition-check.ts';
 import { DynamoStateStore } from './state-store.ts';
 import { errorFields, Telemetry, type TelemetryOptions } from './telemetry.ts';
 
@@ -16,23 +18,24 @@ const REPLY_TIMEOUT_MS = 10_000;
 
 export interface GuardHandlerOptions extends TelemetryOptions {
   plan: Plan;
-  stateTable: string;
+  resources: FlowResources;
   dynamodb?: DynamoDBClient;
 }
 
 export type GuardHandler = MiddyfiedHandler<CloudFormationCustomResourceEvent, void>;
 
 /**
- * A custom resource that fails a deployment whose flow does not fit the stored state. Each fingerprint is a
- * resource of its own, so only `Create` has anything to check, and nothing that a rollback sends can fail.
+ * A custom resource that fails a deployment whose flow does not fit what is stored. Each fingerprint and partition
+ * count is a resource of its own, so only `Create` has anything to check, and nothing that a rollback sends can fail.
  */
 export function createGuardHandler(options: GuardHandlerOptions): GuardHandler {
-  const { plan, stateTable, dynamodb = dynamoClient() } = options;
+  const { plan, resources, dynamodb = dynamoClient() } = options;
   const telemetry = new Telemetry(plan, options);
 
   async function objection(): Promise<string | undefined> {
     try {
-      await checkDeployable(new DynamoStateStore(dynamodb, stateTable), plan);
+      await checkDeployable(new DynamoStateStore(dynamodb, resources.stateTable), plan);
+      await checkPartitions(dynamodb, plan, resources);
       // Without a first value, the alarm for a stopped flow would go off as soon as it is made.
       telemetry.log('INFO', 'The flow fits its stored state', {}, { Running: 1 });
       return undefined;

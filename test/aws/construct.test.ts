@@ -85,7 +85,9 @@ describe('by default', () => {
     const on = (resource, ...actions) => actions.map((action) => `${action} ${resource}`);
     const logs = (group) => on(group, 'CreateLogStream', 'PutLogEvents');
     const readStream = on('Streamorders', 'DescribeStreamSummary', 'ListShards', 'GetShardIterator', 'GetRecords');
-    expect(may('guard')).toEqual([...logs('GuardLogs'), ...on('State', 'GetItem', 'Query')].sort());
+    expect(may('guard')).toEqual(
+      [...logs('GuardLogs'), ...on('State', 'GetItem', 'Query'), 'Query Results/index/byTime'].sort(),
+    );
     const shared = [...readStream, ...on('State', 'GetItem', 'Query', 'PutItem'), 'InvokeFunction V1Fire'];
     expect(may('ingest')).toEqual(
       [...shared, ...logs('IngestLogs'), ...on('Streamorders', 'DescribeStream', 'ListStreams')].sort(),
@@ -119,10 +121,13 @@ describe('by default', () => {
       for (const kind of ['ingest', 'fire']) expect(template.lambda(kind).DependsOn).toContain(checkOf(template).id);
     });
 
-    test('gets a new check exactly when the fingerprint changes, and keeps its functions', () => {
+    test('gets a new check exactly when the fingerprint or the partitions change, and keeps its functions', () => {
       const [harmless, reshaped] = [changed({ source: { idle: { after: '1m' } } }), changed({ size: '2m' })];
       expect(checkOf(harmless).id).toBe(checkOf(template).id);
       expect(checkOf(reshaped).id).not.toBe(checkOf(template).id);
+      expect(checkOf(synthesise(() => ({ flow: flowFile({}), resultPartitions: 2 }))).id).not.toBe(
+        checkOf(template).id,
+      );
       for (const type of RUNNING) expect(ids(reshaped.all(type))).toEqual(ids(template.all(type)));
     });
 

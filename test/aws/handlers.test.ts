@@ -3,11 +3,12 @@ import { PutRecordCommand } from '@aws-sdk/client-kinesis';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { FireMonitor } from '../../lib/aws/fire-monitor.ts';
 import { createFireHandler, createGuardHandler, createIngestHandler } from '../../lib/aws/handlers.ts';
+import { DynamoResults } from '../../lib/aws/results.ts';
 import { KEPT_TABLE, RESULTS_TABLE, STATE_TABLE } from '../../lib/aws/tables.ts';
 import { Telemetry } from '../../lib/aws/telemetry.ts';
 import { compileFlow } from '../../lib/flow/compile.ts';
 import { Ingest } from '../../lib/protocol/ingest.ts';
-import { embeddedServices, kinesisEvent } from './embedded.ts';
+import { embeddedServices, kinesisEvent, resultRow } from './embedded.ts';
 import { flowDefinition } from './flows/definition.ts';
 import { listening } from './sandbox.ts';
 
@@ -36,7 +37,7 @@ async function running(program, event) {
   const ingest = createIngestHandler({ ...options, plan: program.plan });
   await ingest(kinesisEvent(arnOf(StreamName), put.ShardId, [[put.SequenceNumber, Data]]), context);
   const fire = createFireHandler({ ...options, program });
-  return { logs, stateTable, fire: () => fire({}, context) };
+  return { logs, stateTable, resources: options.resources, fire: () => fire({}, context) };
 }
 
 describe('ingest', () => {
@@ -100,14 +101,14 @@ test('when user code throws, neither the log nor the error holds the event', asy
 });
 
 describe('the guard', () => {
-  async function answer(stateTable, change, RequestType = 'Create', failures = 0) {
+  async function answer(resources, change, RequestType = 'Create', failures = 0) {
     const replies = [];
     const ResponseURL = await listening(async (request, response) => {
       replies.push({ method: request.method, type: request.headers['content-type'], ...(await json(request)) });
       response.writeHead(replies.length > failures ? 200 : 503).end();
     });
     const plan = compileFlow(flowDefinition(change));
-    const guard = createGuardHandler({ plan, stateTable, dynamodb: embedded.dynamodb, log: () => {} });
+    const guard = createGuardHandler({ plan, resources, dynamodb: embedded.dynamodb, log: () => {} });
     await guard({ RequestType, ResponseURL, StackId: 's', RequestId: 'r', LogicalResourceId: 'Check' }, context);
     expect(replies).toHaveLength(failures + 1);
     return replies.at(-1);
@@ -115,10 +116,10 @@ describe('the guard', () => {
 
   test('refuses a reshaped flow unless its version is raised, and lets a rollback through', async () => {
     const program = { plan: compileFlow(flowDefinition()), processes: {} };
-    const { fire, stateTable } = await running(program, { ts: Date.now(), n: 1 });
+    const { fire, resources } = await running(program, { ts: Date.now(), n: 1 });
     await fire();
-    const before = await embedded.scan(stateTable);
-    expect(await answer(stateTable, { size: '2m' })).toEqual({
+    const before = await embedded.scan(resources.stateTable);
+    expect(await answer(resources, { size: '2m' })).toEqual({
       method: 'PUT',
       Status: 'FAILED',
       Reason: expect.stringMatching(/"sales".*window\.size/),
@@ -127,14 +128,26 @@ describe('the guard', () => {
       LogicalResourceId: 'Check',
       PhysicalResourceId: 'Check',
     });
-    expect(await answer(stateTable, { size: '2m' }, 'Delete')).toMatchObject({ Status: 'SUCCESS' });
-    expect(await answer(stateTable, { size: '2m', version: 2 })).toMatchObject({ Status: 'SUCCESS' });
-    expect(await answer(stateTable, {})).toMatchObject({ Status: 'SUCCESS' });
-    expect(await embedded.scan(stateTable)).toEqual(before);
+    expect(await answer(resources, { size: '2m' }, 'Delete')).toMatchObject({ Status: 'SUCCESS' });
+    expect(await answer(resources, { size: '2m', version: 2 })).toMatchObject({ Status: 'SUCCESS' });
+    expect(await answer(resources, {})).toMatchObject({ Status: 'SUCCESS' });
+    expect(await embedded.scan(resources.stateTable)).toEqual(before);
+  });
+
+  test('refuses fewer result partitions than hold rows', async () => {
+    const [stateTable, resultsTable] = await Promise.all([STATE_TABLE, RESULTS_TABLE].map(embedded.table));
+    const rows = Array.from({ length: 60 }, (_, n) => resultRow({ start: n * 60_000 }));
+    await new DynamoResults(embedded.dynamodb, { table: resultsTable, version: 1, partitions: 4 }).write(rows);
+    const withPartitions = (resultPartitions, change = {}) =>
+      answer({ stateTable, resultsTable, resultPartitions }, change);
+    expect(await withPartitions(1)).toMatchObject({ Status: 'FAILED', Reason: expect.stringContaining('4 or more') });
+    expect(await withPartitions(3)).toMatchObject({ Status: 'FAILED' });
+    expect(await withPartitions(4)).toMatchObject({ Status: 'SUCCESS' });
+    expect(await withPartitions(1, { version: 2 })).toMatchObject({ Status: 'SUCCESS' });
   });
 
   test('refuses when it cannot read the state, and repeats a reply that fails', async () => {
-    expect(await answer('missing', {}, 'Create', 2)).toMatchObject({ Status: 'FAILED' });
+    expect(await answer({ stateTable: 'missing' }, {}, 'Create', 2)).toMatchObject({ Status: 'FAILED' });
   });
 });
 
