@@ -49,7 +49,8 @@ export class StreamWriter {
     let pending = round.lines;
     for (let pause = FIRST_PAUSE_MS, progressAt = Date.now(); ; pause = Math.min(2 * pause, LONGEST_PAUSE_MS)) {
       const refusals = await this.put(round.records, tally);
-      const refused = round.lines.filter((line) => refusals.has(map.holding(line.hashKey as bigint).id));
+      const isRefused = (line: Line): boolean => refusals.has(map.holding(line.hashKey as bigint).id);
+      const refused = refusals.size ? round.lines.filter(isRefused) : [];
       pending = refused.concat(pending.slice(round.lines.length));
       if (!pending.length) break;
       if (refusals.size < round.records.length) [pause, progressAt] = [FIRST_PAUSE_MS, Date.now()];

@@ -1,5 +1,6 @@
+import { loadValue, storeValue } from '../core/stored.ts';
 import { byTimeAndArrival } from '../engine/held-rows.ts';
-import { type Emission, type Item, itemId, type KeptEvent } from '../engine/items.ts';
+import { type Emission, type Held, Item, itemId, type KeptEvent } from '../engine/items.ts';
 import type { FiredBy } from '../protocol/ports.ts';
 
 interface Written {
@@ -40,7 +41,7 @@ export class TestResults {
       if (emission.type !== 'rows' || emission.change === 'retract') continue;
       for (const item of emission.items) {
         const old = before?.get(itemId(item));
-        rows.set(itemId(item), old?.item.json === item.json ? old : { item, firedBy });
+        rows.set(itemId(item), old?.item.json === item.json ? old : { item: detached(item), firedBy });
       }
     }
     this.provisional.set(output, rows);
@@ -58,4 +59,9 @@ export class TestResults {
     const rows = new Map([...(this.closed.get(output) ?? []), ...open]);
     return [...rows.values()].sort((a, b) => byTimeAndArrival(a.item, b.item));
   }
+}
+
+/** A provisional row may share objects with the flow's state, and a test is free to change the rows that it reads. */
+function detached({ held, time, order, window, group }: Item): Item {
+  return new Item(loadValue(storeValue(held)) as Held, time, order, window, group);
 }

@@ -15,8 +15,8 @@ export type Write = ResultRow | KeptRecord;
 const STEP_WEIGHT = 16 * 1024;
 const ENTRY_WEIGHT = 512;
 const PREVIEW_WEIGHT = 64;
-/** Copying the state for a preview costs a replay as much as reading this share of a snapshot. */
-const COPY_SHARE = 1 / 16;
+/** Going through the state for a preview costs a replay as much as reading this share of a snapshot. */
+const PREVIEW_SHARE = 1 / 16;
 
 interface Snapshot {
   index: number;
@@ -121,7 +121,7 @@ export class Machine {
     if (!causes.size) return;
     const { engine, schedule } = this;
     const preview = engine.preview([...causes.keys()], at.step.at, at.step.newest, schedule.unchangedSince(causes));
-    this.backlog.weight += this.snapshotBytes * COPY_SHARE;
+    this.backlog.weight += this.snapshotBytes * PREVIEW_SHARE;
     const rewriteAll = this.rewriteAll.some((output) => causes.has(output));
     for (const row of this.publisher.preview(at, causes, preview, rewriteAll)) {
       this.backlog.weight += PREVIEW_WEIGHT;

@@ -102,7 +102,7 @@ export class Planner {
     const liveKeys = this.shelf.settings.liveKeys / weight;
     // Behind a shard that is stuck rather than slow, the others are read for as long as there is room.
     const isStuck = now - (machine.step?.movedAt ?? now) > STUCK_MS;
-    if (size <= liveKeys) return size > Math.max(crowdedKeys, isStuck ? liveKeys / 2 : 0);
+    if (size <= liveKeys) return size > Math.max(crowdedKeys / weight, isStuck ? liveKeys / 2 : 0);
     throw new FlowStoppedError(
       'limit-exceeded',
       `Node "${name}" holds ${size} keys, sessions or events, and the fire function has room for ${liveKeys}. ` +

@@ -35,12 +35,13 @@ const note = fc.oneof(
   { weight: 40, arbitrary: fc.option(fc.string({ unit: 'binary' }), { nil: undefined }) },
   { weight: 1, arbitrary: fc.constant('\x7f😀'.repeat(8000)) },
 );
-const event = fc.record({ t: fc.integer({ min: -40, max: 140 }), note, before: space, after: space });
+const t = fc.oneof({ weight: 5, arbitrary: fc.integer({ min: -40, max: 140 }) }, fc.nat(5_000_000));
+const event = fc.record({ t, note, before: space, after: space });
 const piece = fc.record({
   events: fc.array(event, { minLength: 1, maxLength: 400, size: 'max' }),
   lane: fc.constantFrom('a', 'b', 'c'),
   arrival: fc.nat(2),
-  step: fc.nat(30),
+  step: fc.oneof({ weight: 5, arbitrary: fc.nat(30) }, fc.nat(200_000)),
   restarts: fc.boolean(),
 });
 
@@ -82,4 +83,19 @@ test.each([
   const rows = times.toSorted((a, b) => a - b).map(rowAt);
   expect(await printed(items)).toBe(rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
   expect(items.map(({ row }) => row)).toEqual(rows);
+});
+
+test.each([0.02, 3, 700])('events %d ms apart come out in order, and a preview gives those that wait', (apart) => {
+  const times = Array.from({ length: 30_000 }, (_, i) => Math.floor((i - ((i * 7919) % 3000)) * apart));
+  const engine = new Engine(sorting());
+  const numbers = (emissions) => itemsOf(emissions).map(({ row }) => row.i);
+  const out = [];
+  for (let from = 0; from < times.length; from += 10_000) {
+    const lines = times.slice(from, from + 10_000).map((t, i) => JSON.stringify({ t, i: from + i }));
+    out.push(...numbers(engine.feed('events', inputOfText(lines.join('\n'), { arrival: 0, lane: 'a' }))));
+    out.push(...numbers(engine.advance(Math.floor((from + 5000) * apart))));
+  }
+  const waiting = numbers(engine.preview(['inOrder'], 0, 0).emissions);
+  expect(`${numbers(engine.advance(Infinity))}`).toBe(`${waiting}`);
+  expect(`${[...out, ...waiting]}`).toBe(`${[...times.keys()].sort((a, b) => times[a] - times[b])}`);
 });

@@ -81,3 +81,10 @@ test('a flow can be given by its path', () => {
   const run = testFlow(new URL('../conformance/cases/csv-word-count/flow.yaml', import.meta.url));
   expect(totals(run.push('1000,spark,3').end().rows())).toEqual({ spark: 3 });
 });
+
+test('changing a provisional row does not change the flow', () => {
+  const events = { type: 'source', time: { field: 'ts', outOfOrderness: '1m' }, fields: { count: 'number' } };
+  const run = testFlow({ name: 'sorted', nodes: { events, inOrder: { type: 'sort', from: 'events' } } });
+  run.push(event(1000)).advanceClock('1m').results()[0].row.count = 99;
+  expect(run.end().rows()).toEqual([event(1000)]);
+});

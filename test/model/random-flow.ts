@@ -46,11 +46,13 @@ export class RandomFlow {
 
   private source(): Shape {
     const time = { field: 'ts', outOfOrderness: this.random.pick(['0ms', this.scale.gap(this.random)]) };
+    // Only the events of a source that declares nothing are held as bytes.
+    const declares = this.random.chance(0.6);
     return this.add(
-      { type: 'source', time, idle: { advance: false }, fields: { d: 'decimal' } },
+      { type: 'source', time, idle: { advance: false }, ...(declares && { fields: { d: 'decimal' } }) },
       {
         name: '',
-        numbers: ['v', 'v', 'id', 'd', 'big'],
+        numbers: ['v', 'v', 'id', ...(declares ? ['d'] : []), 'big'],
         keys: ['k', 'k', 'side', 'user.tier'],
         texts: ['name'],
         windowed: false,

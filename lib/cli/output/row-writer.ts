@@ -5,6 +5,7 @@ import type { Entry, Layout } from './layout.ts';
 
 export type Format = 'table' | 'jsonl' | 'csv';
 
+/** Like standard output, it must be done with a chunk when it calls back. */
 type Destination = NodeJS.WritableStream & { isTTY?: boolean };
 
 /** Prints rows in large writes, and never runs ahead of a slow reader. */
@@ -32,11 +33,8 @@ export class RowWriter {
 
   /** Takes the engine's items as they are. */
   async writeEntries(entries: Entry[]): Promise<void> {
-    for (let from = 0; from < entries.length; ) {
-      const to = from + this.layout.blockRows - this.block.length;
-      this.block = this.block.concat(entries.slice(from, to));
-      if (to <= entries.length) await this.flush();
-      from = to;
+    for (let at = 0; at < entries.length; at++) {
+      if (this.block.push(entries[at]) >= this.layout.blockRows) await this.flush();
     }
   }
 

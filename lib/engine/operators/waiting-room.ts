@@ -3,31 +3,51 @@ import type { Stored } from '../../core/stored.ts';
 import { byTimeAndArrival, loadHeldRow, storeHeldRow } from '../held-rows.ts';
 import { Item } from '../items.ts';
 import type { Picks, View } from '../stages/frame.ts';
-import { EventPile } from '../tables/event-pile.ts';
+import { EventPile, Lanes } from '../tables/event-pile.ts';
 import { PageReader, PageWriter } from '../tables/pages.ts';
 
-/** Rows are kept in buckets this long, and only a bucket that is due is sorted. */
+/** A bucket's length at each level. Only one of level 0 is sorted; a longer one is dealt out to those when it is due. */
 const BUCKET_MS = 64;
+const LEVEL_MS = [1, 2 ** 5, 2 ** 10, 2 ** 15].map((times) => times * BUCKET_MS);
+const LEVELS = LEVEL_MS.length;
+/** A long bucket takes this many rows, and leaves the rest to shorter ones. So at any rate, few buckets are small. */
+const LONG_BUCKET_ROWS = 2048;
 /** A bucket with fewer rows is cheaper without a pile. */
 const PILE_FROM = 8;
 
+const startAt = (level: number, time: number): number => Math.floor(time / LEVEL_MS[level]) * LEVEL_MS[level];
+
 class Bucket {
+  /** From longer buckets, so they came first. */
+  dealt: Item[] | undefined = undefined;
   items: Item[] = [];
   /** Events that came after the items. */
   pile: EventPile | undefined = undefined;
+  taken = 0;
+  earliest = Infinity;
 
-  constructor(readonly start: number) {}
+  constructor(
+    readonly level: number,
+    readonly start: number,
+  ) {}
+
+  /** Must come before each row is put in. */
+  expect(time: number): this {
+    this.taken++;
+    this.earliest = Math.min(this.earliest, time);
+    return this;
+  }
 }
 
 /** Holds rows until the watermark passes them, and gives them back in order of time and arrival. */
 export class WaitingRoom {
   size = 0;
-  /** By their distance from the first, since small integers are the cheapest keys. */
+  private watermark = -Infinity;
+  /** By level and distance from the first, since small integers are the cheapest keys. */
   private readonly buckets = new Map<number, Bucket>();
   private origin: number | undefined = undefined;
   private readonly due = new FlatQueue<Bucket>();
-  private readonly lanes: string[] = [];
-  private readonly laneNumbers = new Map<string, number>();
+  private readonly lanes = new Lanes();
 
   add(view: View, { rows, size }: Picks): void {
     const { frame, verbatim } = view;
@@ -35,9 +55,9 @@ export class WaitingRoom {
       const i = rows[n];
       const time = frame.times[i];
       const bucket = this.seat(time);
-      if (verbatim && bucket.items.length >= PILE_FROM) {
-        bucket.pile ??= new EventPile(verbatim);
-        bucket.pile.add(i, time, this.laneNumber(verbatim.decoder.partOf(i).lane));
+      if (verbatim && bucket.taken > PILE_FROM) {
+        bucket.pile ??= new EventPile(verbatim, this.lanes);
+        bucket.pile.add(i, time);
       } else {
         bucket.items.push(new Item(view.hold(i), time, frame.order(i), frame.window(i), frame.group(i)));
       }
@@ -45,32 +65,45 @@ export class WaitingRoom {
   }
 
   *release(watermark: number): Iterable<Item[]> {
+    this.watermark = watermark;
     for (let bucket = this.due.peek(); bucket && bucket.start < watermark; bucket = this.due.peek()) {
-      const passed = inOrder(this.itemsOf(bucket), bucket.start);
+      if (bucket.level > 0) {
+        this.dropFirst();
+        for (const item of itemsOf(bucket)) {
+          const short = (this.find(0, item.time) ?? this.create(0, item.time)).expect(item.time);
+          if (short.dealt) short.dealt.push(item);
+          else short.dealt = [item];
+        }
+        continue;
+      }
+      if (bucket.earliest >= watermark) return;
+      const passed = inOrder(itemsOf(bucket), bucket.start);
       bucket.items = passed.splice(passed.findLastIndex(({ time }) => time < watermark) + 1);
+      bucket.dealt = undefined;
       bucket.pile = undefined;
+      if (bucket.items.length) bucket.earliest = bucket.items[0].time;
+      else this.dropFirst();
       this.size -= passed.length;
       yield passed;
-      if (bucket.items.length) return;
-      this.buckets.delete(this.keyOf(bucket.start));
-      this.due.pop();
     }
   }
 
   /** What `release` would give. They are copies, since reading a row can change its spelling. */
   *peek(watermark: number): Iterable<Item[]> {
-    const due = [...this.buckets.values()].filter(({ start }) => start < watermark);
-    for (const bucket of due.sort((a, b) => a.start - b.start)) {
-      yield inOrder(this.itemsOf(bucket), bucket.start)
-        .filter(({ time }) => time < watermark)
-        .map(({ held, time, order, window, group }) => new Item(held, time, order, window, group));
+    const fork = new WaitingRoom();
+    for (const bucket of this.buckets.values()) {
+      const { level, start, dealt } = bucket;
+      if (start < watermark) Object.assign(fork.create(level, start), bucket, { dealt: dealt?.slice() });
+    }
+    for (const items of fork.release(watermark)) {
+      yield items.map(({ held, time, order, window, group }) => new Item(held, time, order, window, group));
     }
   }
 
   save(): Stored {
     const saved = new PageWriter();
     for (const bucket of this.buckets.values()) {
-      for (const item of this.itemsOf(bucket)) {
+      for (const item of itemsOf(bucket)) {
         saved.next().push([storeHeldRow(item), item.window?.start ?? null, item.group ?? null]);
       }
     }
@@ -86,39 +119,45 @@ export class WaitingRoom {
     }
   }
 
-  private keyOf(time: number): number {
-    const index = Math.floor(time / BUCKET_MS);
-    this.origin ??= index;
-    return index - this.origin;
+  /** The shortest bucket that there is for this time, or a new one as long as can be. */
+  private seat(time: number): Bucket {
+    this.size++;
+    let level = 0;
+    do {
+      const bucket = this.find(level, time);
+      if (bucket && (level === 0 || bucket.taken < LONG_BUCKET_ROWS)) return bucket.expect(time);
+      if (bucket) break;
+    } while (++level < LEVELS && startAt(level, time) >= this.watermark);
+    return this.create(level - 1, time).expect(time);
   }
 
-  private seat(time: number): Bucket {
-    const key = this.keyOf(time);
-    let bucket = this.buckets.get(key);
-    if (!bucket) {
-      bucket = new Bucket(Math.floor(time / BUCKET_MS) * BUCKET_MS);
-      this.buckets.set(key, bucket);
-      this.due.push(bucket, key);
-    }
-    this.size++;
+  private keyOf(level: number, time: number): number {
+    this.origin ??= startAt(LEVELS - 1, time);
+    return Math.floor((time - this.origin) / LEVEL_MS[level]) * LEVELS + level;
+  }
+
+  private find(level: number, time: number): Bucket | undefined {
+    return this.buckets.get(this.keyOf(level, time));
+  }
+
+  private create(level: number, time: number): Bucket {
+    const bucket = new Bucket(level, startAt(level, time));
+    this.buckets.set(this.keyOf(level, time), bucket);
+    // Of those that start together, the longest is due first.
+    this.due.push(bucket, bucket.start - level);
     return bucket;
   }
 
-  private laneNumber(lane: string): number {
-    if (lane === this.lanes[0]) return 0;
-    let number = this.laneNumbers.get(lane);
-    if (number === undefined) {
-      number = this.lanes.push(lane) - 1;
-      this.laneNumbers.set(lane, number);
-    }
-    return number;
+  private dropFirst(): void {
+    const { level, start } = this.due.pop() as Bucket;
+    this.buckets.delete(this.keyOf(level, start));
   }
+}
 
-  private itemsOf(bucket: Bucket): Item[] {
-    const items = bucket.items.slice();
-    bucket.pile?.readInto(items, this.lanes);
-    return items;
-  }
+function itemsOf(bucket: Bucket): Item[] {
+  const items = bucket.dealt?.concat(bucket.items) ?? bucket.items.slice();
+  bucket.pile?.readInto(items);
+  return items;
 }
 
 /** Rows are mostly added as they arrive, so a stable counting sort by time leaves little for a comparison sort. */

@@ -16,14 +16,29 @@ class Page {
   }
 }
 
+/** Numbers the lanes of several piles. */
+export class Lanes {
+  readonly names: string[] = [];
+  private readonly numbers = new Map<string, number>();
+
+  numberOf(lane: string): number {
+    if (lane === this.names[0]) return 0;
+    if (!this.numbers.has(lane)) this.numbers.set(lane, this.names.push(lane) - 1);
+    return this.numbers.get(lane) as number;
+  }
+}
+
 /** Copies of events, side by side, so that they are read back in one sweep and unseen by the garbage collector. */
 export class EventPile {
   private readonly pages: Page[] = [];
   private page: Page | undefined = undefined;
 
-  constructor(private readonly verbatim: Verbatim) {}
+  constructor(
+    private readonly verbatim: Verbatim,
+    private readonly lanes: Lanes,
+  ) {}
 
-  add(i: number, time: number, lane: number): void {
+  add(i: number, time: number): void {
     const { decoder, isJson } = this.verbatim;
     const { lines, view: from } = decoder;
     let start = lines.starts[i];
@@ -35,7 +50,7 @@ export class EventPile {
     const page = this.pageWithRoom(HEADER_BYTES + end - start);
     const { view, length: at } = page;
     view.setInt32(at + LENGTH, end - start, true);
-    view.setInt32(at + LANE, lane, true);
+    view.setInt32(at + LANE, this.lanes.numberOf(decoder.partOf(i).lane), true);
     view.setFloat64(at + TIME, time, true);
     view.setFloat64(at + ARRIVAL, decoder.arrivals[i], true);
     view.setFloat64(at + LINE, lines.numbers[i], true);
@@ -44,7 +59,7 @@ export class EventPile {
   }
 
   /** In the order in which they were added. */
-  readInto(items: Item[], lanes: string[]): void {
+  readInto(items: Item[]): void {
     const { isJson, open } = this.verbatim;
     for (const page of this.pages) {
       const { view, bytes, length } = page;
@@ -52,7 +67,7 @@ export class EventPile {
         const start = at + HEADER_BYTES;
         end = start + view.getInt32(at + LENGTH, true);
         const content = isJson ? new JsonBytes(page, start, end) : open(bytes.toString('utf8', start, end));
-        const lane = lanes[view.getInt32(at + LANE, true)];
+        const lane = this.lanes.names[view.getInt32(at + LANE, true)];
         const order: Order = [view.getFloat64(at + ARRIVAL, true), lane, view.getFloat64(at + LINE, true)];
         items.push(new Item(content, view.getFloat64(at + TIME, true), order, undefined, undefined));
       }
