@@ -40,10 +40,11 @@ export const IGNORED = new Field();
 /** One spelling of a key: the bytes from the end of the value before, or from the `{`, up to its own value. */
 export class Key {
   length = UNMATCHABLE;
-  /** Its first and last four bytes, which may overlap, and the rest four at a time. */
+  /** Its first, second and last four bytes, which may overlap, and the rest four at a time. */
   head = 0;
   tail = 0;
   neck = 0;
+  neckAt = 0;
   middle: number[] = [];
   /** The key that followed last time. */
   next: Key = this;
@@ -68,7 +69,8 @@ export class Key {
     this.length = length;
     this.head = view.getInt32(at, true);
     this.tail = view.getInt32(at + length - 4, true);
-    if (length > 8) this.neck = view.getInt32(at + 4, true);
+    this.neckAt = Math.min(4, length - 4);
+    this.neck = view.getInt32(at + this.neckAt, true);
     for (let offset = 8; offset < length - 4; offset += 4) this.middle.push(view.getInt32(at + offset, true));
   }
 
@@ -76,8 +78,7 @@ export class Key {
     const length = this.length;
     const last = (at + length - 4) | 0;
     if (view.getInt32(at, true) !== this.head || last > end || view.getInt32(last, true) !== this.tail) return false;
-    if (length <= 8) return true;
-    return view.getInt32((at + 4) | 0, true) === this.neck && (length <= 12 || this.middleIsAt(view, at + 8));
+    return view.getInt32((at + this.neckAt) | 0, true) === this.neck && (length <= 12 || this.middleIsAt(view, at + 8));
   }
 
   private middleIsAt(view: DataView, at: number): boolean {
@@ -143,7 +144,7 @@ export class KeyBook {
 }
 
 function startSlot(view: DataView, at: number): number {
-  return Math.imul(view.getInt32(at + 1, true), 0x9e3779b1) >>> (32 - START_BITS);
+  return Math.imul(view.getInt32(at + 1, true) ^ view.getUint8(at), 0x9e3779b1) >>> (32 - START_BITS);
 }
 
 function fieldNamed(scope: Field, bytes: Buffer, start: number, end: number): Field {

@@ -2,24 +2,20 @@ import { MINUS } from './bytes.ts';
 
 const POWERS_OF_TEN = Float64Array.from({ length: 20 }, (_, exponent) => Number(`1e${exponent}`));
 
-/** The value of four digits, one to a byte and the first in the lowest. */
-function fourDigits(digits: number): number {
-  const pairs = (Math.imul(digits, 10) + (digits >> 8)) & 0x00ff00ff;
-  return (Math.imul(pairs, 100) + (pairs >> 16)) & 0xffff;
-}
-
-/** The value of one to fifteen digits, or -1 if any of the bytes is no digit. */
+/**
+ * The value of one to fifteen digits, or -1 if any of the bytes is no digit. It reads four at a time, and is kept short
+ * so that V8 inlines it beside the scanners' other helpers.
+ */
 export function readWhole(view: DataView, start: number, end: number): number {
-  const spare = (start - end) & 3;
-  let digits = (view.getInt32(start, true) ^ 0x30303030) << (spare << 3);
-  let strays = (digits + 0x76767676) | digits;
-  let value = fourDigits(digits);
-  for (let at = (start + 4 - spare) | 0; at < end; at = (at + 4) | 0) {
-    digits = view.getInt32(at, true) ^ 0x30303030;
+  let value = 0;
+  let strays = 0;
+  for (let at = start, spare = (start - end) & 3; at < end; at = (at + 4 - spare) | 0, spare = 0) {
+    const digits = (view.getInt32(at, true) ^ 0x30303030) << (spare << 3);
+    const pairs = (Math.imul(digits, 2561) >> 8) & 0x00ff00ff;
     strays |= (digits + 0x76767676) | digits;
-    value = value * 10_000 + fourDigits(digits);
+    value = value * 10_000 + (Math.imul(pairs, 6_553_601) >>> 16);
   }
-  return (strays & 0x80808080) === 0 ? value : -1;
+  return strays & 0x80808080 ? -1 : value;
 }
 
 /**

@@ -1,6 +1,7 @@
 import { viewOf } from './bytes.ts';
 
-const SLOTS = 4096;
+const SLOT_BITS = 14;
+const SLOTS = 1 << SLOT_BITS;
 const LONGEST_CACHED = 96;
 
 /** Remembers what short runs of bytes decode to, so that text which repeats, as keys do, costs no new string. */
@@ -27,7 +28,7 @@ class TextCache {
     let hash = Math.imul(last ^ (last >>> 15) ^ length, 0x85ebca6b);
     for (let at = start; at < lastAt; at += 4)
       hash = Math.imul(hash ^ (hash >>> 15) ^ view.getInt32(at, true), 0x9e3779b1);
-    const slot = hash >>> 20;
+    const slot = hash >>> (32 - SLOT_BITS);
     const first = slot * (LONGEST_CACHED / 4);
 
     // The slot takes these bytes in the same pass that compares them.
