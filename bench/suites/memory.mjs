@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { FUNCTION_DEFAULTS } from '../../dist/lib/aws/defaults.js';
 import { MemoryState } from '../../dist/lib/local/memory/state.js';
 import { scratch } from '../support/files.mjs';
-import { count, inOwnProcess, judged } from '../support/measure.mjs';
+import { count, inOwnProcess, judged, peakMb } from '../support/measure.mjs';
 import { MemoryFlow } from '../support/memory-flow.mjs';
 
 const BATCH = 50_000;
@@ -46,7 +46,7 @@ export async function peak(keys, events) {
     fireMs += await flow.step();
   }
   fireMs += await flow.finish();
-  return { ms: flow.ingestMs + fireMs, mb: process.resourceUsage().maxRSS / 1024 };
+  return { ms: flow.ingestMs + fireMs, mb: peakMb() };
 }
 
 /** Each key's session is written while the stream is idle, and again when it closes. */
@@ -63,7 +63,7 @@ export async function idlePeak(keys) {
   }
   if (flow.idleRows !== keys) throw new Error(`WRONG: ${flow.idleRows} idle rows for ${keys} sessions`);
   await flow.finish();
-  return process.resourceUsage().maxRSS / 1024;
+  return peakMb();
 }
 
 export function* memory({ scaled }) {

@@ -57,3 +57,9 @@ export function inOwnProcess(moduleUrl, name, args, nodeOptions = []) {
   const { output } = runProcess(onOneCore([...command, moduleUrl, name, JSON.stringify(args)]));
   return JSON.parse(readFileSync(output, 'utf8').trim().split('\n').at(-1));
 }
+
+/** This process's peak memory. On Linux, `maxRSS` would start from that of the process which started it. */
+export function peakMb() {
+  if (process.platform !== 'linux') return process.resourceUsage().maxRSS / 1024;
+  return /VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))[1] / 1024;
+}
