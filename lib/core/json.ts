@@ -1,7 +1,8 @@
 import { parseNumber, simplest } from './numbers.ts';
 import { Decimal, isRow, putField, type Row, type Value } from './values.ts';
 
-const MAY_HOLD_LONG_INTEGER = /\d{16}/;
+/** Spelled out, since V8 then skips ahead instead of counting from each digit. */
+const MAY_HOLD_LONG_INTEGER = new RegExp('\\d'.repeat(16));
 const ESCAPE_QUOTE_OR_LONG_NUMBER = /\\.|"|-?\d[\d.eE+-]{15,}/g;
 
 /** `JSON.parse`, except that integers past 2^53 become `bigint`. */

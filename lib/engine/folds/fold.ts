@@ -33,8 +33,8 @@ export interface WindowFields {
 
 export interface Fold {
   readonly accumulators: Accumulator[];
-  /** False spares the work of naming a cell's key. */
-  hasRows?(cell: number): boolean;
+  /** Leaves out cells that give no row, which spares the work of naming their keys. */
+  withRows?(cells: readonly number[]): number[];
   rows(cell: number, key: Value[], window: WindowFields): Iterable<Held>;
 }
 

@@ -77,8 +77,10 @@ export class JoinFold implements Fold, Accumulator {
     this.linkCount = 0;
   }
 
-  hasRows(cell: number): boolean {
-    return this.heads[cell * 2] !== END && (this.node.kind === 'left' || this.heads[cell * 2 + 1] !== END);
+  withRows(cells: readonly number[]): number[] {
+    const { heads } = this;
+    const needsMatch = this.node.kind !== 'left';
+    return cells.filter((cell) => heads[cell * 2] !== END && !(needsMatch && heads[cell * 2 + 1] === END));
   }
 
   *rows(cell: number, key: Value[], window: WindowFields): Iterable<Held> {

@@ -173,8 +173,7 @@ export class Windowed implements Operator, WindowHost {
 
   private *itemsOf({ window, cells }: Panes): Iterable<Item> {
     const fields = fieldsOf(window);
-    for (const cell of cells) {
-      if (this.fold.hasRows?.(cell) === false) continue;
+    for (const cell of this.fold.withRows?.(cells) ?? cells) {
       const key = this.cells.keys[cell];
       const group = this.groupOf(key);
       let position = 0;
