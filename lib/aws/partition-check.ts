@@ -2,7 +2,7 @@ import type { DynamoDBClient } from '@aws-sdk/client-dynamodb';
 import pMap from 'p-map';
 import { outputsOf, type Plan } from '../flow/plan.ts';
 import { DeploymentError, type FlowResources, MOST_RESULT_PARTITIONS } from './deployment.ts';
-import { queryPages } from './items.ts';
+import { readRange } from './items.ts';
 import { TIME_INDEX, timePartition } from './tables.ts';
 
 const QUERIES_AT_ONCE = 16;
@@ -20,13 +20,9 @@ export async function checkPartitions(
     })),
   );
   const needed = async ({ name, bucket }: (typeof unread)[number]): Promise<number> => {
-    const { done } = await queryPages(client, {
-      TableName: resultsTable,
-      IndexName: TIME_INDEX.name,
-      KeyConditionExpression: 'timePk = :partition',
-      ExpressionAttributeValues: { ':partition': { S: timePartition(plan.version, name, bucket) } },
-      Limit: 1,
-    }).next();
+    const names = [timePartition(plan.version, name, bucket)];
+    const partition = { table: resultsTable, keys: TIME_INDEX, index: TIME_INDEX.name, names };
+    const { done } = await readRange(client, partition, { pageSize: 1 }).next();
     return done ? 0 : bucket + 1;
   };
   const least = Math.max(0, ...(await pMap(unread, needed, { concurrency: QUERIES_AT_ONCE })));

@@ -1,12 +1,12 @@
 import { describeValue } from '../core/json.ts';
 import { putField, type Row } from '../core/values.ts';
 import type { FieldType, SourcePlan } from '../flow/plan.ts';
+import { ByteSink } from './byte-sink.ts';
 import { COMMA, DOT, MINUS, NEWLINE, RETURN, ZERO } from './bytes.ts';
 import { BATCH_SIZE, Column } from './column.ts';
 import type { CsvDialect } from './csv-layout.ts';
 import { declaredNumber, undeclaredNumber } from './csv-numbers.ts';
 import { CsvSplitter, ESCAPED, UNQUOTED } from './csv-splitter.ts';
-import { PADDING } from './input.ts';
 import { readPlain, readWhole } from './json-number.ts';
 import { skipDigits, skipFraction } from './json-tokens.ts';
 import { MISSING, NULL, TEXT } from './kinds.ts';
@@ -45,7 +45,7 @@ export class CsvScanner implements Scanner {
   private readonly header: Buffer;
   private readonly mark: number;
   private bytes: Buffer = Buffer.alloc(0);
-  private rowBytes: Buffer = Buffer.alloc(0);
+  private readonly rowBytes = new ByteSink();
 
   constructor(
     private readonly layout: CsvDialect,
@@ -103,12 +103,12 @@ export class CsvScanner implements Scanner {
   finish(): void {}
 
   row(text: string): Row {
-    const room = text.length * 3 + 1 + PADDING;
-    if (this.rowBytes.length < room) this.rowBytes = Buffer.alloc(room * 2);
-    const length = this.rowBytes.write(text);
-    this.rowBytes[length] = NEWLINE;
-    const cells = this.rowCells;
-    cells.over(this.rowBytes);
+    const { rowBytes, rowCells: cells } = this;
+    rowBytes.length = 0;
+    rowBytes.appendText(text);
+    const { bytes, length } = rowBytes;
+    bytes[length] = NEWLINE;
+    cells.over(bytes);
     cells.split(0, length + 1);
     const ascii = length === text.length ? text : undefined;
     const { columns } = this.layout;

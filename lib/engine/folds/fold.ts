@@ -19,7 +19,7 @@ export interface Accumulator {
   load(cell: number, stored: Stored): void;
   /** Forgets every cell. */
   clear(): void;
-  /** Entries that it keeps apart from cells, which only `clear` frees. */
+  /** Entries that it keeps apart from cells, which freeing a cell leaves behind. */
   readonly shared?: number;
   /** Drops the entries that `merge` has added since there were this many. */
   truncate?(shared: number): void;

@@ -2,7 +2,7 @@ import type { Stored } from '../../core/stored.ts';
 import { isoTime } from '../../core/time.ts';
 import { BATCH_SIZE } from '../../decode/column.ts';
 import type { Item, Rows } from '../items.ts';
-import { type Inlet, Picks, type View } from '../stages/frame.ts';
+import type { Inlet, View } from '../stages/frame.ts';
 import type { PreviewClock } from '../windows/windowing.ts';
 import type { KeyedProcess } from './keyed-process.ts';
 import type { Operator } from './operator.ts';
@@ -25,12 +25,10 @@ export class Ordered implements Operator {
 
   inlet(view: View): Inlet {
     const { frame } = view;
-    const timely = new Picks();
     // Asked for so that a misspelt key is reported like any other field that no event has.
     for (const field of this.process?.groupBy ?? []) view.column(field);
     return {
       accept: ({ rows, size }) => {
-        timely.size = 0;
         for (let n = 0; n < size; n++) {
           const i = rows[n];
           const time = frame.times[i];
@@ -39,9 +37,8 @@ export class Ordered implements Operator {
             continue;
           }
           if (frame.window(i)) this.newestWindowTime = Math.max(this.newestWindowTime, time);
-          timely.rows[timely.size++] = i;
+          this.waiting.add(view, i);
         }
-        this.waiting.add(view, timely);
       },
       horizon: (time) => time + 1,
       foldableFrom: () => Infinity,

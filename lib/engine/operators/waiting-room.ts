@@ -2,7 +2,7 @@ import FlatQueue from 'flatqueue';
 import type { Stored } from '../../core/stored.ts';
 import { byTimeAndArrival, loadHeldRow, storeHeldRow } from '../held-rows.ts';
 import { Item } from '../items.ts';
-import type { Picks, View } from '../stages/frame.ts';
+import type { View } from '../stages/frame.ts';
 import { EventPile, Lanes } from '../tables/event-pile.ts';
 import { PageReader, PageWriter } from '../tables/pages.ts';
 
@@ -49,18 +49,15 @@ export class WaitingRoom {
   private readonly due = new FlatQueue<Bucket>();
   private readonly lanes = new Lanes();
 
-  add(view: View, { rows, size }: Picks): void {
+  add(view: View, i: number): void {
     const { frame, verbatim } = view;
-    for (let n = 0; n < size; n++) {
-      const i = rows[n];
-      const time = frame.times[i];
-      const bucket = this.seat(time);
-      if (verbatim && bucket.taken > PILE_FROM) {
-        bucket.pile ??= new EventPile(verbatim, this.lanes);
-        bucket.pile.add(i, time);
-      } else {
-        bucket.items.push(new Item(view.hold(i), time, frame.order(i), frame.window(i), frame.group(i)));
-      }
+    const time = frame.times[i];
+    const bucket = this.seat(time);
+    if (verbatim && bucket.taken > PILE_FROM) {
+      bucket.pile ??= new EventPile(verbatim, this.lanes);
+      bucket.pile.add(i, time);
+    } else {
+      bucket.items.push(new Item(view.hold(i), time, frame.order(i), frame.window(i), frame.group(i)));
     }
   }
 
